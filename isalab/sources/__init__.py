@@ -1,0 +1,1 @@
+"""Readers: one upstream file format each. A file is parsed, never run."""

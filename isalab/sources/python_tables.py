@@ -1,0 +1,178 @@
+"""Works out the dictionaries that Python statements would build, without running them.
+
+It follows literals, arithmetic, comparisons, `if`, `for`, `dict.update` and the file's own functions.
+A statement outside that subset is passed over, unless it could touch a table: then it is an error.
+"""
+
+import ast
+import operator
+from collections import ChainMap
+from collections.abc import Callable
+from typing import Any
+
+from isalab.errors import IsalabError
+from isalab.sources.text import SourceFile
+
+Names = ChainMap[str, Any]
+
+MAX_STEPS = 2_000_000
+_ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Add: operator.add,
+    ast.Sub: operator.sub,
+    ast.Mult: operator.mul,
+}
+_COMPARISONS: dict[type, Callable[[Any, Any], Any]] = {
+    ast.Eq: operator.eq,
+    ast.NotEq: operator.ne,
+    ast.Lt: operator.lt,
+    ast.LtE: operator.le,
+    ast.Gt: operator.gt,
+    ast.GtE: operator.ge,
+    ast.In: lambda item, items: item in items,
+    ast.NotIn: lambda item, items: item not in items,
+}
+
+
+class _Unsupported(Exception):
+    pass
+
+
+class _Return(Exception):
+    def __init__(self, value: Any) -> None:
+        self.value = value
+
+
+class TableReader:
+    def __init__(self, source: SourceFile) -> None:
+        self.names: Names = ChainMap()
+        self._source = source
+        self._steps = 0
+        self._run(source.python_syntax().body, self.names)
+
+    def call(self, function: ast.FunctionDef, arguments: list[Any], outer: Names) -> Any:
+        parameters = (parameter.arg for parameter in function.args.args)
+        try:
+            self._run(function.body, outer.new_child(dict(zip(parameters, arguments, strict=False))))
+        except _Return as result:
+            return result.value
+        return None
+
+    def _run(self, statements: list[ast.stmt], names: Names) -> None:
+        for statement in statements:
+            try:
+                self._execute(statement, names)
+            except IsalabError:
+                raise
+            except RecursionError:
+                raise self._source.error("its code is nested too deeply.", statement.lineno) from None
+            except (_Unsupported, LookupError, TypeError, ValueError) as error:
+                if self._could_touch_table(statement, names):
+                    node = error.args[0] if isinstance(error, _Unsupported) else statement
+                    code = (ast.get_source_segment(self._source.text, node) or "").split("\n")[0][:60]
+                    cause = (
+                        f"the table depends on `{code}`, which cannot be worked out without running the file."
+                    )
+                    raise self._source.error(cause, node.lineno) from None
+                for node in ast.walk(statement):
+                    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
+                        names.pop(node.id, None)
+
+    @staticmethod
+    def _could_touch_table(statement: ast.stmt, names: Names) -> bool:
+        return any(
+            isinstance(node, ast.Return)
+            or (isinstance(node, ast.Dict) and any(isinstance(key, ast.Tuple) for key in node.keys))
+            or (isinstance(node, ast.Name) and isinstance(names.get(node.id), dict))
+            for node in ast.walk(statement)
+        )
+
+    def _execute(self, statement: ast.stmt, names: Names) -> None:
+        match statement:
+            case ast.FunctionDef():
+                names[statement.name] = statement
+            case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
+                self._assign(target, self._value(value, names), names)
+            case ast.If(test, body, orelse):
+                self._run(body if self._value(test, names) else orelse, names)
+            case ast.For(target, items, body, []) if not any(
+                isinstance(node, ast.Break | ast.Continue) for node in ast.walk(statement)
+            ):
+                for item in list(self._value(items, names)):
+                    self._assign(target, item, names)
+                    self._run(body, names)
+            case ast.Return(ast.expr() as value) if len(names.maps) > 1:
+                raise _Return(self._value(value, names))
+            case ast.Expr(value):
+                self._value(value, names)
+            case _:
+                raise _Unsupported(statement)
+
+    def _assign(self, target: ast.expr, value: Any, names: Names) -> None:
+        match target:
+            case ast.Name(name):
+                names[name] = value
+            case ast.Tuple(parts):
+                for part, item in zip(parts, value, strict=True):
+                    self._assign(part, item, names)
+            case ast.Subscript(table, key):
+                self._value(table, names)[self._value(key, names)] = value
+            case _:
+                raise _Unsupported(target)
+
+    def _value(self, node: ast.expr, names: Names) -> Any:
+        self._steps += 1
+        if self._steps > MAX_STEPS:
+            raise self._source.error(f"takes more than the limit of {MAX_STEPS:,} steps.", node.lineno)
+        match node:
+            case ast.Constant(constant):
+                return constant
+            case ast.Name(name) if name in names:
+                return names[name]
+            case ast.Tuple(items) | ast.List(items):
+                return tuple(self._value(item, names) for item in items)
+            case ast.Dict(keys, values):
+                table: dict[Any, Any] = {}
+                for key, entry in zip(keys, values, strict=True):
+                    value = self._value(entry, names)
+                    table.update(value if key is None else {self._value(key, names): value})
+                return table
+            case ast.Subscript(whole, index):
+                return self._value(whole, names)[self._value(index, names)]
+            case ast.Attribute(whole, field) if field in getattr(
+                record := self._value(whole, names), "_fields", ()
+            ):
+                if isinstance(record, tuple):
+                    return getattr(record, field)
+            case ast.BinOp(left, op, right) if type(op) in _ARITHMETIC:
+                operands = [self._value(left, names), self._value(right, names)]
+                if all(isinstance(number, int) and abs(number) < 2**64 for number in operands):
+                    return _ARITHMETIC[type(op)](*operands)
+            case ast.UnaryOp(ast.Not(), operand):
+                return not self._value(operand, names)
+            case ast.BoolOp(op, operands):
+                return (all if isinstance(op, ast.And) else any)(
+                    self._value(part, names) for part in operands
+                )
+            case ast.IfExp(test, body, orelse):
+                return self._value(body if self._value(test, names) else orelse, names)
+            case ast.Compare(left, ops, rest) if all(type(op) in _COMPARISONS for op in ops):
+                sides = [self._value(side, names) for side in (left, *rest)]
+                return all(_COMPARISONS[type(op)](*sides[i : i + 2]) for i, op in enumerate(ops))
+            case ast.Call(function, arguments, []):
+                return self._call(
+                    node, function, [self._value(argument, names) for argument in arguments], names
+                )
+        raise _Unsupported(node)
+
+    def _call(self, node: ast.expr, function: ast.expr, arguments: list[Any], names: Names) -> Any:
+        match function:
+            case ast.Name(name) if isinstance(names.get(name), ast.FunctionDef):
+                return self.call(names[name], arguments, names)
+            case ast.Name("dict"):
+                return dict(*arguments)
+            case ast.Attribute(
+                owner, "update" | "items" | "keys" | "values" | "copy" | "get" | "pop" as method
+            ):
+                if isinstance(table := self._value(owner, names), dict):
+                    return getattr(table, method)(*arguments)
+        raise _Unsupported(node)
