@@ -1,0 +1,1 @@
+"""The bundled tables, and the look-up of names in them."""

@@ -1,0 +1,43 @@
+"""IREE's MMA intrinsics."""
+
+import pandas as pd
+
+from isalab.catalog.bundled import load_rows
+from isalab.catalog.lookup import TargetLike, find_target
+from isalab.errors import IsalabError
+from isalab.frames import build_frame
+
+_COLUMNS = {
+    "name": "string",
+    "kind": "string",
+    "value": "Int64",
+    "m": "Int64",
+    "n": "Int64",
+    "k": "Int64",
+    "blocks": "Int64",
+    "a_type": "string",
+    "b_type": "string",
+    "c_type": "string",
+    "targets": "object",
+    "scale_block": "Int64",
+    "value_vendor": "string",
+    "value_architecture": "string",
+    "value_type": "string",
+    "value_index": "Int64",
+}
+
+
+def intrinsics(target: TargetLike | None = None) -> pd.DataFrame:
+    """IREE's native, virtual and scaled MMA intrinsics: all of them, or those of one target.
+
+    The `value_` columns are the four hex digits of `value`, read by IREE's own numbering.
+    """
+    rows = load_rows("intrinsics", _COLUMNS)
+    if target is not None:
+        found = find_target(target)
+        rows = [row for row in rows if found.name in row["targets"]]
+        if not rows and found.architecture.matrix_engine != "none":
+            raise IsalabError(
+                f"IREE's description of {found.name} is not bundled, so its intrinsics are unknown."
+            )
+    return build_frame(rows, _COLUMNS, index="name")

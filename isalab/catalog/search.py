@@ -1,0 +1,14 @@
+"""Full-text search in a table."""
+
+import pandas as pd
+
+
+def search(frame: pd.DataFrame, words: str) -> pd.DataFrame:
+    """The rows that contain every word somewhere, the index included, in any letter case."""
+    wanted = words.casefold().split()
+    named_index = [frame.index.tolist()] if frame.index.name else []
+    rows = zip(*named_index, *(column.tolist() for _, column in frame.items()), strict=True)
+    texts = (" ".join([str(cell) for cell in row if cell is not pd.NA]).casefold() for row in rows)
+    return frame.iloc[
+        [position for position, text in enumerate(texts) if all(word in text for word in wanted)]
+    ].copy()

@@ -1,0 +1,97 @@
+"""Compiler targets and what their architectures share."""
+
+from dataclasses import dataclass
+from functools import cache
+
+import pandas as pd
+
+from isalab.catalog.bundled import load_rows
+from isalab.frames import Row, build_frame
+
+_COLUMNS = {
+    "target": "string",
+    "vendor": "string",
+    "architecture": "string",
+    "wave_sizes": "object",
+    "fp8": "string",
+    "matrix_engine": "string",
+    "max_waves_per_simd": "Int64",
+    "max_vgprs": "Int64",
+    "max_agprs": "Int64",
+    "max_sgprs": "Int64",
+    "max_lds_bytes": "Int64",
+    "max_workgroup_size": "Int64",
+    "compute_bitwidths": "Int64",
+    "storage_bitwidths": "Int64",
+    "subgroup_ops": "Int64",
+    "dot_product_ops": "Int64",
+    "source": "string",
+}
+# The columns that hold a value of one of IREE's bit enums.
+IREE_ENUM_COLUMNS = {
+    "compute_bitwidths": "ComputeBitwidths",
+    "storage_bitwidths": "StorageBitwidths",
+    "subgroup_ops": "SubgroupOps",
+    "dot_product_ops": "DotProductOps",
+}
+
+
+@dataclass(frozen=True)
+class Architecture:
+    name: str
+    aliases: tuple[str, ...]
+    vendor: str
+    targets: tuple[str, ...]  # The architecture's name stands for the first.
+    wave_sizes: tuple[int, ...]  # The first is the default.
+    matrix_engine: str
+    matrix_unit: str | None  # What a matrix rate is counted per: CU, WGP or SM.
+    fp8: str
+    cache_policy: str | None
+    source: str
+
+
+@dataclass(frozen=True)
+class Target:
+    name: str
+    architecture: Architecture
+
+
+@cache
+def architectures() -> tuple[Architecture, ...]:
+    rows = load_rows("architectures", dict.fromkeys(("aliases", "targets", "wave_sizes"), "object"))
+    return tuple(
+        Architecture(name=row.pop("architecture"), aliases=row.pop("aliases") or (), **row) for row in rows
+    )
+
+
+@cache
+def all_targets() -> dict[str, Target]:
+    return {
+        name: Target(name, architecture)
+        for architecture in architectures()
+        for name in sorted(architecture.targets)
+    }
+
+
+@cache
+def target_rows() -> dict[str, Row]:
+    limits = {row["target"]: row for row in load_rows("target_limits", _COLUMNS)}
+    rows = {}
+    for name, target in all_targets().items():
+        architecture = target.architecture
+        own = limits.get(name, {})
+        rows[name] = own | {
+            "target": name,
+            "vendor": architecture.vendor,
+            "architecture": architecture.name,
+            "wave_sizes": architecture.wave_sizes,
+            "fp8": architecture.fp8,
+            "matrix_engine": architecture.matrix_engine,
+            "source": " | ".join(filter(None, (architecture.source, own.get("source")))),
+        }
+    return rows
+
+
+def targets() -> pd.DataFrame:
+    """Every known target: vendor, architecture, wave sizes, FP8 flavour and limits."""
+    return build_frame(target_rows().values(), _COLUMNS, index="target")

@@ -1,0 +1,174 @@
+"""Matrix instructions with their shapes, cycles and registers, and NVIDIA's rates."""
+
+from dataclasses import dataclass, replace
+from functools import cache
+
+import pandas as pd
+
+from isalab.catalog.bundled import load_rows
+from isalab.catalog.devices import Device, all_devices
+from isalab.catalog.dtypes import find_dtype
+from isalab.catalog.lookup import TargetLike, device_or_none, find_target
+from isalab.catalog.targets import Target, all_targets
+from isalab.errors import IsalabError
+from isalab.frames import Row, build_frame
+
+_COLUMNS = {
+    "target": "string",
+    "instruction": "string",
+    "m": "Int64",
+    "n": "Int64",
+    "k": "Int64",
+    "blocks": "Int64",
+    "dtype": "string",
+    "accumulator": "string",
+    "a_type": "string",
+    "b_type": "string",
+    "c_type": "string",
+    "d_type": "string",
+    "sparse": "boolean",
+    "scale_block": "Int64",
+    "condition": "string",
+    "cycles": "Int64",
+    "ops_per_clock": "Int64",
+    "unit": "string",
+    "wave": "Int64",
+    "regs_a": "Int64",
+    "regs_b": "Int64",
+    "regs_c": "Int64",
+    "regs_d": "Int64",
+    "product_line": "string",
+    "basis": "string",
+    "source": "string",
+    "note": "string",
+}
+# Cycles are per SIMD, and a CDNA CU and an RDNA WGP both have four.
+_SIMDS_PER_UNIT = 4
+
+
+@dataclass(frozen=True)
+class MatrixInstruction:
+    """An instruction at one rate. For NVIDIA it is only a rate, with no shape or cycles."""
+
+    target: str
+    instruction: str
+    dtype: str
+    accumulator: str | None
+    sparse: bool
+    ops_per_clock: int
+    unit: str | None
+    wave: int
+    basis: str
+    source: str
+    note: str | None
+    m: int | None = None
+    n: int | None = None
+    k: int | None = None
+    blocks: int | None = None
+    a_type: str | None = None
+    b_type: str | None = None
+    c_type: str | None = None
+    d_type: str | None = None
+    scale_block: int | None = None
+    condition: str | None = None
+    cycles: int | None = None
+    regs_a: int | None = None
+    regs_b: int | None = None
+    regs_c: int | None = None
+    regs_d: int | None = None
+    product_line: str | None = None
+    uses_tensor_clock: bool = False
+
+    @property
+    def label(self) -> str:
+        """The mnemonic, with the operand format where the rate depends on it."""
+        return f"{self.instruction} ({self.dtype})" if self.condition else self.instruction
+
+
+def matrix_instructions(target: TargetLike | None = None, *, wave: int | None = None) -> pd.DataFrame:
+    """The matrix instructions of one target or of all, with registers for `wave` (default: the target's).
+
+    An F8F6F4 instruction has a row for each operand format, and `condition` says when its cycles hold.
+    NVIDIA has a row for each rate and product line.
+    """
+    if target is None:
+        targets = [
+            found for found in all_targets().values() if wave in (None, *found.architecture.wave_sizes)
+        ]
+        if not targets:
+            raise IsalabError(f"No target has waves of {wave!r} lanes.")
+        rows = [row for found in targets for row in instructions_of(found, wave)]
+    else:
+        device = device_or_none(target)
+        found = find_target(target)
+        rows = list(instructions_on(found, device, wave) if device else instructions_of(found, wave))
+    return build_frame(map(vars, rows), _COLUMNS)
+
+
+def instructions_of(target: Target, wave: int | None = None) -> tuple[MatrixInstruction, ...]:
+    sizes = target.architecture.wave_sizes
+    if wave is not None and wave not in sizes:
+        raise IsalabError(f"{target.name} has waves of {' or '.join(map(str, sizes))} lanes, not {wave!r}.")
+    return _instructions(target.name, wave or sizes[0])
+
+
+def instructions_on(
+    target: Target, device: Device | None, wave: int | None = None
+) -> list[MatrixInstruction]:
+    """Those of one product line: the device's, or else that of the target's first device."""
+    device = device or next((known for known in all_devices().values() if known.target == target.name), None)
+    line = device.product_line if device else None
+    return [row for row in instructions_of(target, wave) if row.product_line == line]
+
+
+@cache
+def _instructions(name: str, wave: int) -> tuple[MatrixInstruction, ...]:
+    architecture = all_targets()[name].architecture
+    unit = architecture.matrix_unit
+    found = [
+        _from_cycles(row, name, unit)
+        for row in _table("matrix_instructions")
+        if architecture.name in row["architectures"] and row["wave"] == wave
+    ]
+    for row in _table("tensor_rates"):
+        if row["target"] == name:
+            found += _from_rate(row, unit, wave)
+    return tuple(found)
+
+
+def _from_cycles(row: Row, target: str, unit: str | None) -> MatrixInstruction:
+    ops = 2 * row["m"] * row["n"] * row["k"] * row["blocks"]
+    return MatrixInstruction(
+        **{name: value for name, value in row.items() if name != "architectures"},
+        target=target,
+        dtype=find_dtype(row["a_type"].split("|")[0]).dtype,
+        accumulator=find_dtype(row["c_type"]).dtype,
+        ops_per_clock=_SIMDS_PER_UNIT * ops // row["cycles"],
+        unit=unit,
+    )
+
+
+def _from_rate(row: Row, unit: str | None, wave: int) -> list[MatrixInstruction]:
+    types = row["dtype"] + (f" -> {row['accumulator']}" if row["accumulator"] else "")
+    dense = MatrixInstruction(
+        **{name: value for name, value in row.items() if name != "sparse_basis"},
+        instruction=f"tensor core {types}",
+        sparse=False,
+        unit=unit,
+        wave=wave,
+    )
+    if not row["sparse_basis"]:
+        return [dense]
+    sparse = replace(
+        dense,
+        instruction=f"sparse {dense.instruction}",
+        sparse=True,
+        ops_per_clock=2 * dense.ops_per_clock,
+        basis=row["sparse_basis"],
+    )
+    return [dense, sparse]
+
+
+@cache
+def _table(name: str) -> list[Row]:
+    return load_rows(name, _COLUMNS | {"architectures": "object", "uses_tensor_clock": "boolean"})

@@ -1,0 +1,1 @@
+"""Development commands. They are not shipped."""

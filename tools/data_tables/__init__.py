@@ -1,0 +1,1 @@
+"""Derives the tables in `data/` from upstream files. One module for each group of tables."""
