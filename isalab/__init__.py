@@ -1,0 +1,56 @@
+"""isalab: a Jupyter lab for GPU instruction sets.
+
+`isalab.plots` and `isalab.views` load on first use, so that tables need neither matplotlib nor ipywidgets.
+"""
+
+from importlib import import_module
+from types import ModuleType
+
+from isalab.catalog.cache_policy import cache_policies, cache_policy
+from isalab.catalog.capabilities import capabilities, capability_notes
+from isalab.catalog.devices import devices
+from isalab.catalog.enums import enum, enums
+from isalab.catalog.formats import formats, operand_types
+from isalab.catalog.intrinsics import intrinsics
+from isalab.catalog.search import search
+from isalab.catalog.targets import targets
+from isalab.errors import IsalabError, IsalabWarning
+from isalab.matrix.instructions import matrix_instructions
+from isalab.porting.compare import compare, side_by_side
+from isalab.sources.enum_files import read_enums
+from isalab.sources.tensile_capabilities import read_capabilities
+from isalab.sources.tinygrad_formats import read_formats
+from isalab.throughput.peaks import peak, peaks
+
+__version__ = "0.1.0"
+
+__all__ = [
+    "IsalabError",
+    "IsalabWarning",
+    "cache_policies",
+    "cache_policy",
+    "capabilities",
+    "capability_notes",
+    "compare",
+    "devices",
+    "enum",
+    "enums",
+    "formats",
+    "intrinsics",
+    "matrix_instructions",
+    "operand_types",
+    "peak",
+    "peaks",
+    "read_capabilities",
+    "read_enums",
+    "read_formats",
+    "search",
+    "side_by_side",
+    "targets",
+]
+
+
+def __getattr__(name: str) -> ModuleType:
+    if name in ("plots", "views"):
+        return import_module(f"{__name__}.{name}")
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -1,0 +1,5 @@
+import sys
+
+from isalab.cli import main
+
+sys.exit(main())

@@ -1,0 +1,104 @@
+"""`compare` for the step from one target to another, and `side_by_side` for any number."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from isalab.catalog.lookup import TargetLike, one_or_many
+from isalab.errors import IsalabError
+from isalab.frames import build_frame
+from isalab.markup import Html, page
+from isalab.porting import report
+from isalab.porting.columns import Columns
+from isalab.porting.matrix_changes import first, matrix_changes
+from isalab.porting.subjects import Subject
+from isalab.sources.tensile_capabilities import RocmLike
+
+
+class Tables:
+    """The frames that every comparison has, with a column for each target or device."""
+
+    def __init__(self, columns: Columns) -> None:
+        self._columns = columns
+
+    @property
+    def properties(self) -> pd.DataFrame:
+        """Architecture, limits and, for devices, units, clock and memory."""
+        return self._columns.frame(self._columns.properties, "property", "object")
+
+    @property
+    def capabilities(self) -> pd.DataFrame:
+        """Tensile's capabilities. It has none for NVIDIA."""
+        return self._columns.frame(self._columns.capabilities, "capability", "object")
+
+    @property
+    def rates(self) -> pd.DataFrame:
+        """The best matrix rate for each type, in operations per clock and unit. 0 is no such instruction."""
+        return self._columns.frame(self._columns.rates, "type", "Int64")
+
+    @property
+    def peaks(self) -> pd.DataFrame:
+        """The same in TFLOPS, for the devices."""
+        return self._columns.frame(self._columns.peaks, "type", "Float64")
+
+
+class SideBySide(Tables):
+    @property
+    def cycles(self) -> pd.DataFrame:
+        """The cycles of AMD's matrix instructions. One that was renamed has one row, under its first name."""
+        grid = {
+            first(lineup).label: [row and row.cycles for row in lineup] for lineup in self._columns.lineups
+        }
+        return self._columns.frame(grid, "instruction", "Int64")
+
+    def __repr__(self) -> str:
+        return report.as_text(self.properties, self.capabilities, self.rates, self.cycles)
+
+    def _html(self) -> Html:
+        return report.side_by_side(self._columns)
+
+    def _repr_html_(self) -> str:
+        return page(self._html())
+
+
+class Comparison(Tables):
+    """What differs from `a` to `b`. `properties` and `capabilities` hold only the rows that differ."""
+
+    def __init__(self, a: Subject, b: Subject, rocm: RocmLike) -> None:
+        super().__init__(Columns([a, b], rocm, differences_only=True))
+        self.a, self.b = a.name, b.name
+        self._changes = matrix_changes(a, b)
+
+    @property
+    def matrix(self) -> pd.DataFrame:
+        """The matrix instructions that `b` removed, changed, renamed or added."""
+        columns = dict.fromkeys(("instruction", "change", "counterpart", "dtype", "detail"), "string")
+        return build_frame(self._changes, columns)
+
+    def __repr__(self) -> str:
+        summary = [report.title(self._columns), *report.headlines(self._columns, self._changes)]
+        frames = (
+            self.properties,
+            self.capabilities,
+            self.rates,
+            self.matrix.set_index("instruction").fillna(""),
+        )
+        return "\n".join(summary) + "\n\n" + report.as_text(*frames)
+
+    def _repr_html_(self) -> str:
+        return page(report.comparison(self._columns, self._changes))
+
+
+def compare(a: TargetLike, b: TargetLike, *, rocm: RocmLike = None) -> Comparison:
+    """What changes from target or device `a` to `b`. It shows as a report and holds the frames."""
+    return Comparison(Subject.named(a), Subject.named(b), rocm)
+
+
+def side_by_side(
+    targets: TargetLike | Iterable[TargetLike], *, rocm: RocmLike = None, differences_only: bool = False
+) -> SideBySide:
+    """Properties, capabilities, rates and matrix instructions of any targets and devices, in columns."""
+    subjects = list(dict.fromkeys(map(Subject.named, one_or_many(targets))))
+    if not subjects:
+        raise IsalabError("Pick at least one target or device.")
+    return SideBySide(Columns(subjects, rocm, differences_only))

@@ -1,0 +1,75 @@
+"""What a comparison is about: a target, or a device with its target."""
+
+from dataclasses import dataclass
+
+from isalab.catalog.devices import Device
+from isalab.catalog.enums import enum
+from isalab.catalog.lookup import TargetLike, device_or_none, find_target
+from isalab.catalog.targets import IREE_ENUM_COLUMNS, Target, target_rows
+from isalab.frames import Row
+from isalab.matrix.instructions import MatrixInstruction, instructions_on
+
+_TARGET_PROPERTIES = {
+    "target": "Target",
+    "vendor": "Vendor",
+    "architecture": "Architecture",
+    "wave_sizes": "Wave sizes",
+    "fp8": "FP8 flavour",
+    "matrix_engine": "Matrix engine",
+    "max_waves_per_simd": "Waves per SIMD",
+    "max_vgprs": "VGPRs per wave",
+    "max_agprs": "AGPRs per wave",
+    "max_sgprs": "SGPRs per wave",
+    "max_lds_bytes": "LDS per workgroup (bytes)",
+    "compute_bitwidths": "Compute types (IREE)",
+    "storage_bitwidths": "Storage widths (IREE)",
+    "subgroup_ops": "Subgroup operations (IREE)",
+    "dot_product_ops": "Dot products (IREE)",
+}
+_DEVICE_PROPERTIES = {
+    "boost_clock_mhz": "Boost clock (MHz)",
+    "memory_gb": "Memory (GB)",
+    "memory_bandwidth_gbs": "Bandwidth (GB/s)",
+    "l2_mb": "L2 (MB)",
+    "tdp_w": "Power (W)",
+    "provenance": "Source of the figures",
+}
+PROPERTY_NAMES = (*_TARGET_PROPERTIES.values(), "Units", *_DEVICE_PROPERTIES.values())
+
+
+@dataclass(frozen=True)
+class Subject:
+    target: Target
+    device: Device | None
+
+    @classmethod
+    def named(cls, name: TargetLike) -> "Subject":
+        return cls(find_target(name), device_or_none(name))
+
+    @property
+    def name(self) -> str:
+        return (self.device or self.target).name
+
+    @property
+    def lists_every_instruction(self) -> bool:
+        """For NVIDIA only rates are known, and one that is missing may still exist."""
+        architecture = self.target.architecture
+        return architecture.vendor == "AMD" or architecture.matrix_engine == "none"
+
+    def instructions(self) -> list[MatrixInstruction]:
+        return instructions_on(self.target, self.device)
+
+    def surely_lacks(self, dtype: str) -> bool:
+        """Whether having no row for `dtype` means having no such instruction."""
+        return self.lists_every_instruction or (dtype == "fp8" and self.target.architecture.fp8 == "none")
+
+    def properties(self) -> Row:
+        row = dict(target_rows()[self.target.name])
+        for column, enum_name in IREE_ENUM_COLUMNS.items():
+            if row.get(column) is not None:
+                row[column] = enum(enum_name).format(row[column]).replace("|", " ")
+        found = {label: row.get(column) for column, label in _TARGET_PROPERTIES.items()}
+        if self.device:
+            found["Units"] = f"{self.device.compute_units} {self.device.unit}s"
+            found |= {label: getattr(self.device, field) for field, label in _DEVICE_PROPERTIES.items()}
+        return found

@@ -1,0 +1,8 @@
+"""Interactive views. Each has `.frame`, what it shows, and `.code`, the Python that gives that frame."""
+
+from isalab.views.catalog_browser import CatalogBrowser
+from isalab.views.comparer import Comparer
+from isalab.views.enum_inspector import EnumInspector
+from isalab.views.throughput_explorer import ThroughputExplorer
+
+__all__ = ["CatalogBrowser", "Comparer", "EnumInspector", "ThroughputExplorer"]

@@ -1,0 +1,116 @@
+"""What all views share: state in traits, a body that follows it, and errors shown inline."""
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import ipywidgets
+import pandas as pd
+import traitlets
+
+from isalab.catalog.lookup import one_or_many
+from isalab.errors import IsalabError
+from isalab.markup import Html, block, code, page, stylesheet, tag
+
+
+@dataclass(frozen=True)
+class Shown:
+    frame: pd.DataFrame
+    code: str
+    body: Html
+
+
+class View(ipywidgets.VBox):  # type: ignore[misc]
+    """A subclass tags its traits with `state=True`, calls `_start`, and implements `_show`."""
+
+    def __init__(self, **state: Any) -> None:
+        super().__init__(**state)
+        self.add_class("isalab-view")
+        self.error: str | None = None
+        self._shown = Shown(pd.DataFrame(), "", Html())
+        self._body = ipywidgets.HTML()
+        self._footer = ipywidgets.HTML()
+        self._is_syncing = False
+
+    @property
+    def frame(self) -> pd.DataFrame:
+        """What the view shows. It is empty while there is an `error`."""
+        return self._shown.frame.copy()
+
+    @property
+    def code(self) -> str:
+        """A Python expression for `frame`."""
+        return self._shown.code
+
+    def _show(self) -> Shown:
+        raise NotImplementedError
+
+    def _start(self, *rows: Iterable[ipywidgets.Widget], below: Iterable[ipywidgets.Widget] = ()) -> None:
+        styles = ipywidgets.HTML(stylesheet(), layout={"display": "none"})
+        controls = [ipywidgets.Box(list(row)).add_class("isalab-controls") for row in rows]
+        self.children = [styles, *controls, self._body, *below, self._footer]
+        self.observe(self._refresh, self.trait_names(state=True))
+        self._refresh()
+
+    def _refresh(self, _: object = None) -> None:
+        if self._is_syncing:
+            return
+        try:
+            with self._syncing():
+                self._display(self._show())
+        except IsalabError as error:
+            self._fail(error)
+
+    def _display(self, shown: Shown) -> None:
+        self._shown, self.error = shown, None
+        self._body.value = block(shown.body)
+        self._footer.value = (
+            block(tag("p", "In Python: ", code(shown.code), css="python")) if shown.code else ""
+        )
+
+    def _fail(self, error: IsalabError) -> None:
+        self._display(Shown(pd.DataFrame(), "", tag("p", str(error), css="error", role="alert")))
+        self.error = str(error)
+
+    @contextmanager
+    def _syncing(self) -> Iterator[None]:
+        """While the view sets its own controls and traits, their changes are not the user's."""
+        was_syncing, self._is_syncing = self._is_syncing, True
+        try:
+            yield
+        finally:
+            self._is_syncing = was_syncing
+
+    def _linked(self, name: str, control: ipywidgets.Widget) -> ipywidgets.Widget:
+        traitlets.link((self, name), (control, "value"))
+        return control
+
+    def _static_body(self) -> Html:
+        return self._shown.body
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, Any]:
+        # Where no kernel runs, as in an exported notebook, the static HTML shows instead.
+        bundle: dict[str, Any] = super()._repr_mimebundle_(**options)
+        return bundle | {"text/html": page(self._static_body()), "text/plain": self.error or self.code}
+
+
+def canonical(name: Any, spell: Callable[[Any], str]) -> str:
+    """The catalog's spelling. An unknown name stays, so that its error can show inline."""
+    try:
+        return spell(name)
+    except IsalabError:
+        return str(name)
+
+
+def canonical_list(names: Any, spell: Callable[[Any], str]) -> list[str]:
+    return list(dict.fromkeys(canonical(name, spell) for name in one_or_many(names)))
+
+
+def call(function: str, *arguments: object, **keywords: object) -> str:
+    """Python for a call of isalab's. Keywords that are None are left out."""
+    given = [
+        *map(repr, arguments),
+        *(f"{key}={value!r}" for key, value in keywords.items() if value is not None),
+    ]
+    return f"isalab.{function}({', '.join(given)})"

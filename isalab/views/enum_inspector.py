@@ -1,0 +1,154 @@
+"""The enum inspector."""
+
+from typing import Any
+
+import ipywidgets
+import traitlets
+
+from isalab.catalog.bits import set_bits
+from isalab.catalog.cache_policy import ACCESSES, cache_policies, policy_enum_names
+from isalab.catalog.enums import Enum, bundled_definitions, find_definition
+from isalab.errors import IsalabError
+from isalab.frames import frame_rows
+from isalab.markup import NO, YES, Html, aside, code, join, table, tag
+from isalab.sources.enum_files import read_enum_definitions
+from isalab.sources.text import PathLike
+from isalab.views.base import Shown, View, call
+from isalab.views.controls import BitStrip, Chips
+
+
+class EnumInspector(View):
+    """One value of an enum as bits, number and text. A cache policy shows on every generation at once.
+
+    `value` takes a number or text, and `source` is a file to read enums from, as for `isalab.enum`.
+    """
+
+    enum = traitlets.Any().tag(state=True)
+    value = traitlets.Any().tag(state=True)
+    access = traitlets.Any().tag(state=True)
+
+    def __init__(
+        self,
+        enum: str | None = None,
+        value: int | str | None = None,
+        *,
+        access: str | None = None,
+        source: PathLike | None = None,
+    ) -> None:
+        if enum is None and source is None:
+            enum, value = "Gfx942CachePolicy", 17 if value is None else value
+        super().__init__(
+            enum=enum, value=value, access=access or ("atomic" if "atomic" in str(enum).lower() else "load")
+        )
+        self._source = None if source is None else str(source)
+        self._definitions = () if source else bundled_definitions()
+        field = {"style": {"description_width": "auto"}, "continuous_update": False}
+        self._chooser = ipywidgets.Dropdown(
+            description="Enum", style=field["style"], layout={"width": "300px"}
+        )
+        self._number = ipywidgets.Text(description="Number", **field, layout={"width": "190px"})
+        self._text = ipywidgets.Text(description="Text", **field, layout={"flex": "1 1 260px"})
+        self._cases = ipywidgets.Dropdown(description="Case", style=field["style"], layout={"width": "440px"})
+        self._strip = BitStrip()
+        self._access = self._linked("access", Chips("Access", {name: name for name in ACCESSES}))
+        self._chooser.observe(self._on_enum, "value")
+        for control in (self._number, self._text, self._cases):
+            control.observe(lambda change: self._enter(change.new), "value")
+        self._strip.observe(lambda change: self._enter(sum(1 << bit for bit in change.new)), "set_bits")
+        self._start([self._chooser, self._number, self._text], [self._strip, self._cases], [self._access])
+
+    def _enter(self, value: int | str) -> None:
+        if not self._is_syncing:
+            self.value = value
+
+    def _on_enum(self, change: Any) -> None:
+        """Keeps the number where the new enum has it, since comparing readings is the point."""
+        if self._is_syncing:
+            return
+        with self._syncing():
+            self.enum = change.new
+            if "Atomic" in change.new or self.access == "atomic":
+                self.access = "atomic" if "Atomic" in change.new else "load"
+            try:
+                Enum(find_definition(change.new, self._definitions)).format(self.value)
+            except IsalabError:
+                self.value = None
+        self._refresh()
+
+    def _show(self) -> Shown:
+        if not self._definitions and self._source:
+            self._definitions = tuple(read_enum_definitions(self._source))
+        self._chooser.options = [definition.name for definition in self._definitions]
+        found = Enum(find_definition(self.enum, self._definitions) if self.enum else self._definitions[0])
+        cases = found.cases
+        rows = frame_rows(cases)
+        is_policy = self._source is None and found.name in policy_enum_names()
+        self.enum = self._chooser.value = found.name
+        for control, is_shown in (
+            (self._strip, found.kind == "bit"),
+            (self._cases, found.kind == "int"),
+            (self._access, is_policy),
+        ):
+            control.layout.display = None if is_shown else "none"
+        self._cases.options = [(row["case"], row["value"]) for row in rows if found.kind == "int"]
+        first_value = rows[0]["value"] if rows else 0
+        self.value = value = found.read(first_value if self.value is None else self.value)
+        self._show_bits(found, value)
+        self._number.value = str(value)
+        try:
+            text = self._text.value = found.format(value)
+        except IsalabError:
+            self._text.value = ""
+            raise
+        unsigned = value % 2**found.width
+        result = tag(
+            "p", code(f"{unsigned:#x}"), " = ", code(text or '""'), aside(found.summary), css="result"
+        )
+        if is_policy:
+            generations = cache_policies(unsigned, self.access)
+            body = join(result, _generations_table(frame_rows(generations.reset_index())))
+            return Shown(generations, call("cache_policies", unsigned, self.access), body)
+        if found.kind == "int":
+            self._cases.value = value
+        listing = [
+            [code(row["case"]), code(f"{row['value']:#x}"), YES if _holds(row, unsigned) else NO]
+            for row in rows
+        ]
+        body = join(result, table(["Case", "Value", "Set"], listing, css="grid"))
+        return Shown(cases, call("enum", found.name, source=self._source) + ".cases", body)
+
+    def _show_bits(self, found: Enum, value: int) -> None:
+        if found.kind == "bit":
+            names = found.bit_names()
+            ones = set_bits(value % 2**found.width)
+            # A few stray bits get a cell, so that a click can clear them.
+            positions = {*names, *range(min(max(names, default=0), 5)), *ones[:16]}
+            self._strip.bits = [[bit, names.get(bit)] for bit in sorted(positions, reverse=True)]
+            self._strip.set_bits = ones
+
+
+def _holds(case: dict[str, Any], value: int) -> bool:
+    is_flag = case["kind"] == "bit" and case["value"]
+    return bool((value & case["value"] if is_flag else value) == case["value"])
+
+
+def _generations_table(rows: list[dict[str, Any]]) -> Html:
+    cells = [
+        [
+            join(row["architectures"], aside(_abridged(row["targets"]))),
+            code(row["text"]),
+            code(row["modifiers"]) if row["modifiers"] else NO,
+            tag(
+                "div",
+                row["meaning"],
+                tag("div", f"⚠ {row['ignored']}", css="warning") if row["ignored"] else "",
+                css="prose",
+            ),
+        ]
+        for row in rows
+    ]
+    return table(["The same number on", "MLIR", "Assembly", "Meaning"], cells, css="whole")
+
+
+def _abridged(names: tuple[str, ...]) -> str:
+    return ", ".join(names) if len(names) < 3 else f"{names[0]} and {len(names) - 1} more"

@@ -1,0 +1,165 @@
+"""The throughput explorer."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import traitlets
+
+import isalab
+from isalab.catalog.devices import all_devices
+from isalab.catalog.dtypes import INPUT_DTYPES, find_dtype
+from isalab.catalog.lookup import find_device
+from isalab.catalog.targets import architectures
+from isalab.errors import IsalabError
+from isalab.markup import Html, aside, code, join, plain, tag
+from isalab.throughput.bars import Bar, Bars, arrange
+from isalab.throughput.peaks import peaks
+from isalab.views.base import Shown, View, call, canonical_list
+from isalab.views.controls import Chips, Picker
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_BARS = 600
+
+
+class ThroughputExplorer(View):
+    """Peak matrix throughput as bars, each with its sum. The arguments are those of `isalab.peaks`."""
+
+    devices = traitlets.Any().tag(state=True)
+    dtypes = traitlets.Any().tag(state=True)
+    sparse = traitlets.Bool(allow_none=True).tag(state=True)
+    measure = traitlets.Any().tag(state=True)
+    by = traitlets.Any().tag(state=True)
+
+    def __init__(
+        self,
+        devices: Iterable[str] = ("MI300X", "MI355X"),
+        dtypes: Iterable[object] = INPUT_DTYPES,
+        *,
+        sparse: bool | None = False,
+        measure: str = "tflops",
+        by: str = "dtype",
+    ) -> None:
+        super().__init__(devices=devices, dtypes=dtypes, sparse=sparse, measure=measure, by=by)
+        measures = {"tflops": "TFLOPS", "ops_per_clock": "per clock", "tflops_per_watt": "per watt"}
+        self._start(
+            [self._linked("devices", _picker())],
+            [self._linked("dtypes", Chips("Types", {name: name for name in INPUT_DTYPES}, multiple=True))],
+            [
+                self._linked("sparse", Chips("Matrix A", {False: "dense", True: "sparse", None: "both"})),
+                self._linked("measure", Chips("Measure", measures)),
+                self._linked("by", Chips("Show", {"dtype": "fastest", "instruction": "each instruction"})),
+            ],
+        )
+
+    def figure(self, ax: "Axes | None" = None) -> "Figure":
+        """What the view shows, as a matplotlib figure."""
+        figure: Figure = isalab.plots.peaks(self.frame, ax, measure=self.measure)
+        return figure
+
+    @traitlets.validate("devices")
+    def _spell_devices(self, proposal: Any) -> list[str]:
+        return canonical_list(proposal.value, lambda name: find_device(name).name)
+
+    @traitlets.validate("dtypes")
+    def _spell_dtypes(self, proposal: Any) -> list[str]:
+        return canonical_list(proposal.value, lambda name: find_dtype(name).dtype)
+
+    def _show(self) -> Shown:
+        if not self.devices or not self.dtypes:
+            raise IsalabError("Pick at least one device and one type.")
+        dtypes = None if set(self.dtypes) == set(INPUT_DTYPES) else self.dtypes
+        frame = peaks(self.devices, dtypes, sparse=self.sparse, by=self.by)
+        line = call(
+            "peaks",
+            self.devices,
+            dtype=dtypes,
+            sparse=self.sparse,
+            by=None if self.by == "dtype" else self.by,
+        )
+        bars = arrange(frame.head(_MOST_BARS), self.measure)
+        remarks = []
+        if len(frame) > _MOST_BARS:
+            remarks.append(f"The first {_MOST_BARS} of {len(frame)} bars. Pick fewer devices or types.")
+        if idle := [name for name in self.devices if name not in set(frame["device"])]:
+            remarks.append(f"No known matrix rate for this choice: {', '.join(idle)}.")
+        if hearsay := [name for name in bars.colours if all_devices()[name].provenance != "vendor"]:
+            remarks.append(f"Second-hand figures: {', '.join(hearsay)}.")
+        chart = _chart(bars, self.measure, by_instruction=self.by == "instruction")
+        return Shown(frame, line, join(chart, *(tag("p", remark, css="quiet") for remark in remarks)))
+
+
+def _picker() -> Picker:
+    with_matrix = [found for found in architectures() if found.matrix_engine != "none"]
+    groups = {
+        f"{found.vendor} {found.name}": [
+            device.name for device in all_devices().values() if device.target in found.targets
+        ]
+        for found in with_matrix
+    }
+    families = {"Instinct": "AMD CDNA", "Radeon": "AMD RDNA", "NVIDIA": "NVIDIA"}
+    presets = {
+        f"All {family}": [
+            name for heading, names in groups.items() if heading.startswith(prefix) for name in names
+        ]
+        for family, prefix in families.items()
+    }
+    return Picker("Devices", groups, presets)
+
+
+def _chart(bars: Bars, measure: str, by_instruction: bool) -> Html:
+    longest = max((bar.value or 0 for group in bars.groups.values() for bar in group), default=0) or 1
+    groups = (
+        tag(
+            "div",
+            tag("div", label, css="type"),
+            tag("div", *(_bar(bar, longest, measure, by_instruction) for bar in group)),
+            css="group",
+        )
+        for label, group in bars.groups.items()
+    )
+    heading = tag(
+        "h4", bars.axis_label, tag("span", "Open a bar for its instruction and sources", css="hint")
+    )
+    return join(heading, tag("div", *groups, css="bars scroll"))
+
+
+def _bar(bar: Bar, longest: float, measure: str, by_instruction: bool) -> Html:
+    row = bar.row
+    factors = f"{row['ops_per_clock']} × {row['units']} {row['unit']}s × {row['clock_mhz'] / 1000:g} GHz"
+    watts = all_devices()[row["device"]].tdp_w
+    working = {
+        "tflops": factors,
+        "ops_per_clock": f"per {row['unit']}",
+        "tflops_per_watt": f"{plain(row['tflops'])} ÷ {watts} W" if watts else "rated power unknown",
+    }[measure]
+    differs = abs(row["deviation"] or 0) > 0.01
+    if differs and measure == "tflops":
+        working += f"; published {plain(row['published_tflops'])}"
+    style = f"width: {(bar.value or 0) / longest:.1%}; background-color: {bar.colour}"
+    fill = tag("span", css="fill striped" if row["sparse"] else "fill", style=style)
+    summary = tag(
+        "summary",
+        tag("span", row["device"], css="device"),
+        tag("span", fill, tag("span", bar.text, css="value"), css="track"),
+        tag(
+            "span",
+            "† no instruction reaches it"
+            if bar.on_paper
+            else code(row["instruction"])
+            if by_instruction
+            else working,
+            css="sum",
+        ),
+    )
+    published = row["published_tflops"] and (
+        f"Published: {plain(row['published_tflops'])} ({row['deviation']:+z.1%}); {row['published_source']}"
+    )
+    how = join(
+        code(row["instruction"]) if row["instruction"] else "No instruction",
+        f": {row['basis']}. ",
+        row["note"] or "",
+    )
+    return tag("details", summary, tag("div", row["formula"], aside(how), aside(published), css="working"))
