@@ -40,8 +40,8 @@ class Lab:
         )
         return bool(self.command("notebook:run-all-cells"))
 
-    def view(self, index: int) -> Locator:
-        return self.page.locator(".isalab-view").nth(index)
+    def view(self, class_name: str) -> Locator:
+        return self.page.locator(f".isalab-{class_name}").first
 
     def set_theme(self, theme: str) -> None:
         self.command("apputils:change-theme", theme=theme)
@@ -50,10 +50,11 @@ class Lab:
 
 
 @contextmanager
-def open_lab(chromium: str, scratch: Path, width: int = 1280, height: int = 900) -> Iterator[Lab]:
+def open_lab(chromium: str, scratch: Path, notebook: str | None = None, height: int = 900) -> Iterator[Lab]:
+    """Opens one of the bundled notebooks, or else the page that `isalab lab` starts on."""
     with _server(scratch) as server, sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=_QUIET_CHROMIUM)
-        page = browser.new_page(viewport={"width": width, "height": height})
+        page = browser.new_page(viewport={"width": 1280, "height": height})
         lab = Lab(page, server)
         address = urlsplit(str(server["url"])).netloc
 
@@ -66,7 +67,8 @@ def open_lab(chromium: str, scratch: Path, width: int = 1280, height: int = 900)
         page.on(
             "console", lambda message: lab.errors.append(message.text) if message.type == "error" else None
         )
-        page.goto(f"{server['url']}?token={server['token']}")
+        path = f"lab/tree/{notebook}" if notebook else ""
+        page.goto(f"{server['url']}{path}?token={server['token']}")
         yield lab
         browser.close()
 

@@ -27,10 +27,10 @@ def parse_number(text: str) -> int | None:
     return ~value if negated else value
 
 
-def as_unsigned(value: int, width: int) -> int:
+def as_unsigned(value: int, width: int, what: str) -> int:
     """`value` in `width` bits. LLVM prints a value with the top bit set as a negative number."""
     if not -(1 << width - 1) <= value < 1 << width:
-        raise IsalabError(f"{value:#x} does not fit in {width} bits.")
+        raise IsalabError(f"{value:#x} does not fit in the {width} bits of {what}.")
     return value & (1 << width) - 1
 
 

@@ -59,7 +59,7 @@ def cache_policy(aux: int | str, target: TargetLike, access: str = "load") -> Ca
     if scheme is None:
         raise IsalabError(f"{found.name} has no aux operand: these cache policies are AMD's.")
     policy_enum = enum(_schemes()[scheme]["atomic_enum" if access == "atomic" else "enum"])
-    value = as_unsigned(policy_enum.read(aux), policy_enum.width)
+    value = as_unsigned(policy_enum.read(aux), policy_enum.width, "aux")
     rules = [rule for rule in _rules() if scheme in rule["schemes"] and access in rule["accesses"]]
     added = reduce(operator.or_, (rule["sets"] or 0 for rule in _applying(rules, value)), 0)
     applying = _applying(rules, value | added)

@@ -93,7 +93,7 @@ class Enum:
         return self.parse(self._definition.separator.join(spelled))
 
     def _flag_texts(self, number: int) -> list[str]:
-        value = as_unsigned(number, self.width)
+        value = as_unsigned(number, self.width, self.name)
         if invalid := value & ~self.valid_bits:
             message = f"{value:#x} is no {self.name}: it sets {name_bits(invalid)}, and the enum has only "
             message += f"{name_bits(self.valid_bits)}."

@@ -1,5 +1,6 @@
 """Peak matrix throughput as bars."""
 
+from itertools import cycle
 from textwrap import fill
 
 import pandas as pd
@@ -31,9 +32,13 @@ def peaks(frame: pd.DataFrame, ax: Axes | None = None, *, measure: str = "tflops
     """Draws rows of `isalab.peaks()`. `measure` is "tflops", "ops_per_clock" or "tflops_per_watt"."""
     require_frame(frame, _NEEDED, "isalab.peaks()")
     bars = arrange(frame, measure)
-    upright = not bars.by_instruction and len(bars.groups) * len(bars.colours) <= _MOST_UPRIGHT_BARS
+    is_small = (
+        len(bars.colours) <= _LEGEND_COLUMNS and len(bars.groups) * len(bars.colours) <= _MOST_UPRIGHT_BARS
+    )
+    upright = is_small and not bars.by_instruction
     figure, ax = canvas(ax, 11, 5.6 if upright else 1.8 + 0.25 * (len(frame) + 0.6 * len(bars.groups)))
-    hatches = {device: _HATCHES[index % len(_HATCHES)] for index, device in enumerate(bars.colours)}
+    has_legend = upright or bars.by_instruction
+    hatches = dict(zip(bars.colours, cycle(_HATCHES if has_legend else [""])))
     (_draw_upright if upright else _draw_listed)(ax, bars, hatches)
     value_axis = ax.yaxis if upright else ax.xaxis
     value_axis.set_label_text(bars.axis_label, size=13, color=INK)
@@ -41,7 +46,7 @@ def peaks(frame: pd.DataFrame, ax: Axes | None = None, *, measure: str = "tflops
     value_axis.grid(color=FAINT)
     ax.set_axisbelow(True)
     ax.spines[["top", "right"]].set_visible(False)
-    legend_rows = _add_legend(ax, bars, hatches) if upright or bars.by_instruction else 0
+    legend_rows = _add_legend(ax, bars, hatches) if has_legend else 0
     ax.set_title(
         "Peak matrix throughput", loc="left", size=16, weight="bold", color=INK, pad=10 + 19 * legend_rows
     )
@@ -100,7 +105,7 @@ def _draw_upright(ax: Axes, bars: Bars, hatches: dict[str, str]) -> None:
     ax.set_xticks(range(len(bars.groups)), [label.replace(" ", "\n", 1) for label in bars.groups])
     ax.set_xlabel("Input type (– marks no known rate)", size=13, color=INK)
     ax.tick_params(labelsize=12)
-    ax.margins(x=0.02, y=0.16)
+    ax.margins(x=0.02, y=0.2)
 
 
 def _draw_listed(ax: Axes, bars: Bars, hatches: dict[str, str]) -> None:

@@ -13,7 +13,7 @@ from isalab.throughput.peaks import type_label
 MEASURES = {
     "tflops": "Peak TFLOPS (TOPS for integers)",
     "ops_per_clock": "Operations per clock and unit",
-    "tflops_per_watt": "Peak TFLOPS or TOPS per watt of rated power",
+    "tflops_per_watt": "Peak TFLOPS or TOPS per rated watt",
 }
 # Okabe and Ito's palette, which stays distinct with colour blindness.
 _COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c8c", "#c9b800")

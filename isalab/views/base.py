@@ -26,7 +26,7 @@ class View(ipywidgets.VBox):  # type: ignore[misc]
 
     def __init__(self, **state: Any) -> None:
         super().__init__(**state)
-        self.add_class("isalab-view")
+        self.add_class("isalab-view").add_class(f"isalab-{type(self).__name__}")
         self.error: str | None = None
         self._shown = Shown(pd.DataFrame(), "", Html())
         self._body = ipywidgets.HTML()

@@ -1,0 +1,92 @@
+import pandas as pd
+import pytest
+
+import isalab
+from isalab.views import CatalogBrowser, Comparer, EnumInspector, ThroughputExplorer
+
+
+def static(view):
+    return view._repr_mimebundle_()["text/html"]
+
+
+def assert_reproducible(view):
+    assert view.error is None
+    assert len(view.frame)
+    pd.testing.assert_frame_equal(eval(view.code, {"isalab": isalab}), view.frame)
+
+
+@pytest.mark.parametrize("name", isalab.views.__all__)
+def test_a_view_opens_on_an_example_with_a_static_form(name):
+    view = getattr(isalab.views, name)()
+    assert_reproducible(view)
+    assert 'class="isalab' in static(view)
+
+
+@pytest.mark.parametrize(
+    ("view", "changes"),
+    [
+        (Comparer, {"targets": ["rdna2", (11, 0, 0), "sm_89"], "rocm": "6.3", "differences_only": False}),
+        (EnumInspector, {"value": "nt", "access": "store", "enum": "MFMAPermB"}),
+        (ThroughputExplorer, {"devices": "rtx4090", "dtypes": ["f16"], "sparse": None, "by": "instruction"}),
+        (CatalogBrowser, {"target": "MI300X", "kind": "native", "search": "f16", "table": "formats"}),
+    ],
+)
+def test_each_trait_changes_the_frame_and_the_code_follows(view, changes):
+    shown = view()
+    for name, value in changes.items():
+        before = shown.code
+        setattr(shown, name, value)
+        assert shown.code != before
+        assert_reproducible(shown)
+
+
+@pytest.mark.parametrize(
+    "table", ["operand_types", "matrix_instructions", "enums", "capability_notes", "targets", "devices"]
+)
+def test_the_browser_shows_each_table(table):
+    assert_reproducible(CatalogBrowser(table))
+    assert CatalogBrowser(table, "no such thing").frame.empty
+
+
+@pytest.mark.parametrize("name", isalab.enums()["enum"].unique())
+def test_the_inspector_opens_each_enum(name):
+    assert_reproducible(EnumInspector(name))
+
+
+@pytest.mark.parametrize(
+    ("view", "trait", "bad", "good"),
+    [
+        (Comparer, "targets", ["<b>gfx9000"], ["CDNA1", "CDNA2"]),
+        (EnumInspector, "value", "<b>", "sc0"),
+        (EnumInspector, "enum", "<b>", "SchedGroupMask"),
+        (ThroughputExplorer, "devices", ["<b>"], ["B200"]),
+        (CatalogBrowser, "table", "<b>", "formats"),
+    ],
+)
+def test_an_error_shows_inline_as_text_and_the_view_recovers(view, trait, bad, good):
+    shown = view(**{trait: bad})
+    assert "Unknown" in shown.error
+    assert shown.frame.empty
+    assert "&lt;b&gt;" in static(shown)
+    assert "<b>" not in static(shown)
+    setattr(shown, trait, good)
+    assert_reproducible(shown)
+
+
+def test_the_inspector_reads_a_users_file_and_keeps_its_text_as_text(write):
+    path = write(
+        "a.td",
+        'def E : I32BitEnum<"E", "<img src=x>", [I32BitEnumCaseBit<"a", 40, "<i>">]> { let bitwidth = 64; }',
+    )
+    view = EnumInspector(value=2**40, source=path)
+    assert_reproducible(view)
+    assert "<i>" not in static(view)
+    assert "<img" not in static(view)
+    assert "No such file" in EnumInspector(source=path.with_name("gone.td")).error
+
+
+def test_the_explorer_says_what_is_missing_and_draws_its_figure():
+    view = ThroughputExplorer(["MI100", "B200"], ["fp4"])
+    assert "No known matrix rate for this choice: MI100" in static(view)
+    assert "implies about 1856 MHz" in static(view)
+    assert len(view.figure().axes[0].patches) == 1

@@ -1,0 +1,1 @@
+"""Benchmarks. Each prints its figures beside its peer or its budget."""
