@@ -1,0 +1,1 @@
+"""Encodings, instruction tables and the decoder."""

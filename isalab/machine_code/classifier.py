@@ -1,0 +1,140 @@
+"""Finds, for many positions at once, the form and size of the instruction that would start there."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from isalab.machine_code.forms import Form
+from isalab.machine_code.pieces import INVALID, Check
+
+Integers = NDArray[np.int32]
+Dwords = NDArray[np.uint32]
+
+NO_FORM = -1
+MOST_DWORDS = 5
+# Bits 31 to 23 pick a bucket, and the bucket's opcode bits below them pick a chain of forms.
+_BUCKET_SHIFT = 23
+_LOW_BITS = (1 << _BUCKET_SHIFT) - 1
+_WIDEST_KEY = 12
+
+
+class Classifier:
+    def __init__(self, forms: Sequence[Form]) -> None:
+        dwords = range(MOST_DWORDS)
+        self._masks = np.array(
+            [[form.mask >> 32 * i & 0xFFFFFFFF for form in forms] for i in dwords], np.uint32
+        )
+        self._values = np.array(
+            [[form.value >> 32 * i & 0xFFFFFFFF for form in forms] for i in dwords], np.uint32
+        )
+        self._sizes = np.array([form.encoding.size // 4 for form in forms], np.int32)
+        self._lay_out_chains(forms)
+        self._lay_out_checks(forms)
+
+    def classify(self, dwords: Dwords, count: int) -> tuple[Integers, Integers]:
+        """The form, and the size in dwords, at each of the first `count` positions.
+
+        `dwords` must go on for `MOST_DWORDS` past them. Where nothing is valid: `NO_FORM` and 1.
+        """
+        first = dwords[:count]
+        bucket = first >> _BUCKET_SHIFT
+        links = self._heads[self._starts[bucket] + (first >> self._shifts[bucket] & self._key_masks[bucket])]
+        forms, sizes = np.full(count, NO_FORM, np.int32), np.ones(count, np.int32)
+        positions = np.flatnonzero(links)
+        links = links[positions]
+        while len(positions):
+            candidates = self._linked_forms[links]
+            verdicts = self._judge(dwords, positions, candidates)
+            fits = verdicts != INVALID
+            # VALID, LITERAL32 and LITERAL64 are one more than the dwords that they add.
+            forms[positions[fits]] = candidates[fits]
+            sizes[positions[fits]] = self._sizes[candidates[fits]] + verdicts[fits] - 1
+            links = self._next[links]
+            undecided = ~fits & (links != 0)
+            positions, links = positions[undecided], links[undecided]
+        return forms, sizes
+
+    def _judge(self, dwords: Dwords, positions: NDArray[np.intp], forms: Integers) -> NDArray[np.uint8]:
+        fits = np.ones(len(positions), bool)
+        for index in range(self._sizes[forms].max()):
+            fits &= dwords[positions + index] & self._masks[index][forms] == self._values[index][forms]
+        verdicts = fits.astype(np.uint8)
+        pending = np.flatnonzero(fits)
+        for slot in self._slots:
+            checks = slot[forms[pending]]
+            pending, checks = pending[checks != 0], checks[checks != 0]
+            if not len(pending):
+                break
+            values = dwords[positions[pending] + self._check_dwords[checks]] >> self._check_shifts[checks]
+            found = self._verdicts[self._check_starts[checks] + (values & self._check_masks[checks])]
+            verdicts[pending] = np.maximum(verdicts[pending], found) * (found != INVALID)
+            pending = pending[found != INVALID]
+        return verdicts
+
+    def _lay_out_chains(self, forms: Sequence[Form]) -> None:
+        buckets: list[list[int]] = [[] for _ in range(1 << 32 - _BUCKET_SHIFT)]
+        # Tried in this order: those that a prefix marks, then the short and common ones.
+        order = sorted(range(len(forms)), key=lambda i: _priority(forms[i]))
+        for index in order:
+            for bucket in _matching(forms[index], _BUCKET_SHIFT, len(buckets) - 1):
+                buckets[bucket].append(index)
+        starts, shifts, key_masks = [], [], []
+        heads: list[int] = []
+        linked, following = [NO_FORM], [0]  # Link 0 ends a chain.
+        for members in buckets:
+            shift, key_mask = _key_window([forms[index] for index in members])
+            starts.append(len(heads))
+            shifts.append(shift)
+            key_masks.append(key_mask)
+            chains = [0] * (key_mask + 1)
+            for index in reversed(members):
+                for key in _matching(forms[index], shift, key_mask):
+                    linked.append(index)
+                    following.append(chains[key])
+                    chains[key] = len(linked) - 1
+            heads += chains
+        self._starts, self._shifts, self._key_masks = (
+            np.array(a, np.uint32) for a in (starts, shifts, key_masks)
+        )
+        self._heads, self._linked_forms, self._next = (
+            np.array(a, np.int32) for a in (heads, linked, following)
+        )
+
+    def _lay_out_checks(self, forms: Sequence[Form]) -> None:
+        numbers: dict[Check, int] = {}  # From 1; 0 is no check.
+        slots = np.zeros((max((len(form.checks) for form in forms), default=0), len(forms)), np.int32)
+        for index, form in enumerate(forms):
+            slots[: len(form.checks), index] = [
+                numbers.setdefault(check, len(numbers) + 1) for check in form.checks
+            ]
+        self._slots = slots
+        self._check_dwords = np.array([0, *(check.field.offset // 32 for check in numbers)], np.int32)
+        self._check_shifts = np.array([0, *(check.field.offset % 32 for check in numbers)], np.uint32)
+        self._check_masks = np.array([0, *((1 << check.field.bits) - 1 for check in numbers)], np.uint32)
+        self._check_starts = np.cumsum([0, 0, *(len(check.verdicts) for check in numbers)]).astype(np.uint32)
+        self._verdicts = np.frombuffer(b"".join(check.verdicts for check in numbers), np.uint8)
+
+
+def _priority(form: Form) -> tuple[bool, int]:
+    return form.encoding.opcode_mask < 1 << 64, form.encoding.size
+
+
+def _key_window(forms: list[Form]) -> tuple[int, int]:
+    bits = 0
+    for encoding in {form.encoding for form in forms}:
+        bits |= encoding.opcode_mask & _LOW_BITS
+    if not bits:
+        return 0, 0
+    shift = max((bits & -bits).bit_length() - 1, bits.bit_length() - _WIDEST_KEY)
+    return shift, (1 << bits.bit_length() - shift) - 1
+
+
+def _matching(form: Form, shift: int, window: int) -> Iterator[int]:
+    """The values of a window of bits that the form allows."""
+    free, fixed = ~form.mask >> shift & window, form.value >> shift & window
+    subset = free
+    while subset:
+        yield fixed | subset
+        subset = subset - 1 & free
+    yield fixed

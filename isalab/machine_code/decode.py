@@ -1,0 +1,89 @@
+"""Machine code to a table of instructions."""
+
+from functools import cache
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from isalab.frames import build_frame
+from isalab.machine_code.bundled import IsaLike, find_isa, isa_targets
+from isalab.machine_code.classifier import NO_FORM
+from isalab.machine_code.hex_input import CodeLike, as_bytes
+from isalab.machine_code.isa import Isa
+from isalab.machine_code.scan import Scan, distinct, scan
+
+
+def decode(
+    code: CodeLike, target: IsaLike, text: bool = True, *, wave: int | None = None, order: str | None = None
+) -> pd.DataFrame:
+    """A row per instruction, with LLVM's syntax in `text`. `code` is bytes or pasted hex.
+
+    An invalid or cut instruction gives a row for each dword, whose `mnemonic` is NA.
+    """
+    isa = find_isa(target)
+    wave_bit = isa.wave_bit(wave)
+    data = as_bytes(code, order)
+    found = scan(data, isa)
+    offsets, sizes, forms = 4 * found.starts, 4 * found.sizes.astype(np.int64), found.forms
+    texts, numbers = _texts(data, found, isa, wave_bit) if text else ([], np.empty(0, np.intp))
+    if spare := len(data) % 4:
+        offsets, sizes = np.append(offsets, len(data) - spare), np.append(sizes, spare)
+        forms, numbers = np.append(forms, NO_FORM), np.append(numbers, len(texts))
+        texts.append(".byte " + ", ".join(f"{byte:#04x}" for byte in data[-spare:]))
+    mnemonics, encodings = _labels(isa)
+    columns = {
+        "offset": offsets,
+        "size": sizes,
+        "mnemonic": mnemonics.take(forms, allow_fill=True),
+        "encoding": encodings.take(forms, allow_fill=True),
+    }
+    if text:
+        columns["text"] = pd.array(texts, dtype=_TEXT).take(numbers)
+    return pd.DataFrame(columns, copy=False)
+
+
+def valid_targets(code: CodeLike, *, order: str | None = None) -> pd.DataFrame:
+    """The targets on which all of `code` is valid, with what it starts with on each."""
+    data = as_bytes(code, order)
+    rows = []
+    by_set: dict[str, dict[str, object] | None] = {}
+    for target, row in isa_targets().items():
+        if row["set"] not in by_set:
+            isa = find_isa(row["set"])
+            found = scan(data, isa)
+            is_valid = len(found.forms) and len(data) % 4 == 0 and NO_FORM not in found.forms
+            first = isa.forms[found.forms[0]] if is_valid else None
+            word = int.from_bytes(data[:32], "little") | isa.wave_bit(None)
+            by_set[row["set"]] = first and {"instructions": len(found.forms), "text": first.text(word)}
+        if reading := by_set[row["set"]]:
+            rows.append({"target": target, **reading})
+    return build_frame(rows, {"target": "string", "instructions": "Int64", "text": "string"}, index="target")
+
+
+# Rows share their strings. With pyarrow's storage each row would hold a copy.
+_TEXT = pd.StringDtype("python")
+
+
+@cache
+def _labels(isa: Isa) -> tuple[pd.api.extensions.ExtensionArray, pd.api.extensions.ExtensionArray]:
+    return (
+        pd.array([form.mnemonic for form in isa.forms], dtype=_TEXT),
+        pd.array([form.encoding.name for form in isa.forms], dtype=_TEXT),
+    )
+
+
+def _texts(data: bytes, found: Scan, isa: Isa, wave_bit: int) -> tuple[list[str], NDArray[np.intp]]:
+    """Prints each distinct instruction once."""
+    examples, numbers = distinct(found)
+    forms = isa.forms
+    texts = []
+    for start, size, form in zip(
+        found.starts[examples].tolist(),
+        found.sizes[examples].tolist(),
+        found.forms[examples].tolist(),
+        strict=True,
+    ):
+        word = int.from_bytes(data[4 * start : 4 * (start + size)], "little")
+        texts.append(f".long {word:#010x}" if form == NO_FORM else forms[form].text(word | wave_bit))
+    return texts, numbers

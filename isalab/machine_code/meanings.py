@@ -1,0 +1,132 @@
+"""Says in words what the value of each field of an instruction means."""
+
+import re
+from functools import cache
+
+from isalab.catalog.bundled import load_rows
+from isalab.catalog.cache_policy import cache_policy
+from isalab.catalog.enums import enum
+from isalab.errors import IsalabError
+from isalab.frames import Row
+from isalab.machine_code.bitfields import Field
+from isalab.machine_code.constants import signed
+from isalab.machine_code.forms import Form
+from isalab.machine_code.isa import Isa
+from isalab.machine_code.syntax import PAIR
+
+# Where each cache field goes in the `aux` operand.
+_AUX_SHIFTS = {"glc": 0, "sc0": 0, "th": 0, "slc": 1, "nt": 1, "dlc": 2, "scope": 3, "scc": 4, "sc1": 4}
+_VECTOR_MEMORY = re.compile(r"(?:t?buffer|flat|global|scratch|image)_(load|store|atomic)")
+_REGISTER_KINDS = {"v": "VGPR", "a": "AGPR", "s": "SGPR", "ttmp": "trap temporary"}
+
+
+def field_description(field: Field) -> str | None:
+    """What a field is for, whatever its value."""
+    return field.description or next(
+        (text for pattern, text in _glossary() if pattern.fullmatch(field.name)), None
+    )
+
+
+def meaning(field: Field, form: Form, word: int, isa: Isa) -> str:
+    if field.name in ("op", "opx", "opy", "op_hi"):
+        return str(form.second if field.name == "opy" else form.mnemonic)
+    if field.values:
+        return f"marks {form.encoding.name}"
+    parts = [
+        *_printed(field, form, word),
+        *_by_rule(field, form, word, isa),
+        *_cache_policy(field, form, word, isa),
+    ]
+    return "; ".join(parts) or _effect(field, form, word)
+
+
+def _printed(field: Field, form: Form, word: int) -> list[str]:
+    found = []
+    for piece in form.pieces:
+        if field.name.removesuffix("_hi" if field.name == "literal_hi" else "") in piece.fields and (
+            text := piece.text(word)
+        ):
+            if field.name.startswith("lane_sel"):
+                text = f"lane {field.name[-1]} reads lane {field.of(word)}"
+            elif piece.explain:
+                text = piece.explain(word)
+            elif piece.registers:
+                text += _operand_kind(text, field.of(word), field.bits)
+            found.append(text)
+    return list(dict.fromkeys(found))
+
+
+def _operand_kind(text: str, code: int, bits: int) -> str:
+    if registers := re.fullmatch(r"(?:sext\(|[-|])*(v|a|s|ttmp)(?:\d+(\.[lh])?|\[(\d+):(\d+)\])[|)]?", text):
+        kind = _REGISTER_KINDS[registers[1]]
+        if registers[2]:
+            return f": the {'low' if registers[2] == '.l' else 'high'} half of a {kind}"
+        count = int(registers[4]) - int(registers[3]) + 1 if registers[3] else 1
+        return f": {count} {kind}{'s' if count > 1 else ''}".replace("ys", "ies")
+    if re.search(r"(^|[(|-])\d", text) and bits >= 8:
+        return ": the literal that follows" if code in (254, 255) else ": inline constant"
+    return ""
+
+
+def _by_rule(field: Field, form: Form, word: int, isa: Isa) -> list[str]:
+    subject = f"{isa.target} {form.mnemonic}"
+    found = []
+    for rule in _rules():
+        if field.name in rule["fields"] and re.fullmatch(rule["pattern"], subject):
+            value = form.encoding.getter(rule["bits"])(word)
+            if rule["reading"] == "branch":
+                text = f"{4 * signed(value, 16):+} bytes from the next instruction"
+            elif rule["reading"] == "number":
+                text = str(value)
+            else:
+                text = f"{_enum_text(rule['reading'], value)} ({rule['reading']})"
+            found.append(f"{rule['label']}: {text}")
+    return found
+
+
+def _enum_text(name: str, value: int) -> str:
+    try:
+        return enum(name).format(value)
+    except IsalabError:
+        return f"reserved value {value}"
+
+
+def _cache_policy(field: Field, form: Form, word: int, isa: Isa) -> list[str]:
+    """The whole policy, on the first of the fields that make it up."""
+    access = _VECTOR_MEMORY.match(form.mnemonic)
+    parts = [part for name, part in form.encoding.fields.items() if name in _AUX_SHIFTS]
+    if not (access and isa.target and parts) or field is not parts[0]:
+        return []
+    policy = cache_policy(
+        sum(part.of(word) << _AUX_SHIFTS[part.name] for part in parts), isa.target, access[1]
+    )
+    return [f"policy {policy.text} ({policy.enum}): {policy.meaning}"]
+
+
+def _effect(field: Field, form: Form, word: int) -> str:
+    """For a field with no text of its own: what clearing or flipping it does to the others."""
+    if field.name.startswith("literal"):
+        return f"{field.of(word):#x}, the value of a source"
+    if field.mask & ~form.mask == 0:
+        return f"must be {field.of(word)}"
+    if not form.pieces:
+        return ""
+
+    def texts(bits: int) -> list[str]:
+        return [text for piece in form.pieces if (text := piece.text(bits)) != PAIR]
+
+    now = texts(word)
+    if changes := [(old, new) for old, new in zip(texts(field.put(word, 0)), now, strict=True) if old != new]:
+        return ", ".join(f"{old or 'nothing'} becomes {new or 'nothing'}" for old, new in changes)
+    is_live = any(texts(word ^ 1 << field.offset + bit) != now for bit in range(field.bits))
+    return "not set" if is_live and not field.of(word) else "no effect here"
+
+
+@cache
+def _rules() -> list[Row]:
+    return load_rows("isa/field_readings", {"fields": "object"})
+
+
+@cache
+def _glossary() -> list[tuple[re.Pattern[str], str]]:
+    return [(re.compile(row["field"]), row["description"]) for row in load_rows("isa/field_notes")]

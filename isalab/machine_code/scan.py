@@ -1,0 +1,67 @@
+"""Splits machine code into instructions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from isalab.machine_code.classifier import MOST_DWORDS, NO_FORM, Dwords, Integers
+from isalab.machine_code.isa import Isa
+
+# Small enough for the classifier's arrays to stay in the cache.
+_CHUNK_DWORDS = 1 << 16
+
+
+@dataclass(frozen=True)
+class Scan:
+    """A row for each instruction, or invalid dword. Bytes past the last whole dword have none."""
+
+    dwords: Dwords  # Padded with zeros.
+    starts: NDArray[np.int64]
+    sizes: Integers
+    forms: Integers
+
+
+def scan(code: bytes, isa: Isa) -> Scan:
+    total = len(code) // 4
+    dwords = np.zeros(total + 2 * MOST_DWORDS, np.uint32)
+    dwords[:total] = np.frombuffer(code, "<u4", total)
+    starts, sizes, forms = [np.empty(0, np.int64)], [np.empty(0, np.int32)], [np.empty(0, np.int32)]
+    chunk = 0
+    while chunk < total:
+        count = min(_CHUNK_DWORDS, total - chunk)
+        form_at, size_at = isa.classifier.classify(dwords[chunk:], count)
+        taken = np.array(_walk(size_at.tolist()), np.int64)
+        starts.append(taken + chunk)
+        sizes.append(size_at[taken])
+        forms.append(form_at[taken])
+        chunk += int(taken[-1] + size_at[taken[-1]])
+    if chunk > total:  # The last instruction is cut short, so its dwords must not read as others.
+        remnant = np.arange(starts[-1][-1], total)
+        starts[-1] = np.concatenate([starts[-1][:-1], remnant])
+        sizes[-1] = np.concatenate([sizes[-1][:-1], np.ones(len(remnant), np.int32)])
+        forms[-1] = np.concatenate([forms[-1][:-1], np.full(len(remnant), NO_FORM, np.int32)])
+    return Scan(dwords, np.concatenate(starts), np.concatenate(sizes), np.concatenate(forms))
+
+
+def _walk(sizes: list[int]) -> list[int]:
+    taken, position, end = [], 0, len(sizes)
+    while position < end:
+        taken.append(position)
+        position += sizes[position]
+    return taken
+
+
+def distinct(found: Scan) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """A row for each distinct instruction, and for every row, the number of its instruction among those."""
+    numbers = (found.forms != NO_FORM).astype(np.int64)
+    for index in range(int(found.sizes.max(initial=0))):
+        rows = np.flatnonzero(found.sizes > index)
+        # Rows that agree so far and in this dword get the same new number.
+        refined, _ = pd.factorize(numbers[rows] << 32 | found.dwords[found.starts[rows] + index])
+        numbers[rows] = refined + numbers.max() + 1
+    inverse, kinds = pd.factorize(numbers)
+    examples = np.empty(len(kinds), np.intp)
+    examples[inverse] = np.arange(len(inverse))
+    return examples, inverse

@@ -1,0 +1,125 @@
+"""Rebuilds the instruction tables in data/isa/ by probing LLVM 22. It takes several minutes.
+
+    python -m tools.build_isa
+
+It needs libLLVM.so.22.1, llvm-mc-22 and tinygrad.
+"""
+
+import argparse
+from collections.abc import Iterable
+from concurrent.futures import ProcessPoolExecutor
+from hashlib import sha256
+from itertools import repeat
+
+from isalab.catalog.targets import all_targets
+from isalab.folders import DATA
+from isalab.frames import Row
+from isalab.machine_code.bundled import family_of
+from tools.data_tables.csv_files import Tables, csv_text
+from tools.isa_probe.aliases import find_aliases
+from tools.isa_probe.forms import Learned, LearnedForm, find_opcodes, learn
+from tools.isa_probe.operand_formats import operand_formats
+
+
+def syntax_row(form: LearnedForm) -> Row:
+    """A syntax is named by its content, so that a change to one does not rename the others."""
+    row = {
+        "fixed_mask": f"{form.fixed_mask:x}",
+        "fixed_value": f"{form.fixed_value:x}",
+        "pieces": form.syntax,
+    }
+    return {"syntax": sha256(repr(row).encode()).hexdigest()[:7]} | row
+
+
+def opcode_row(form: LearnedForm) -> Row:
+    row = {name: getattr(form, name) for name in ("encoding", "opcode", "mnemonic", "suffix")}
+    return row | {"syntax": syntax_row(form)["syntax"]}
+
+
+def shared(rows_by_set: dict[str, Iterable[Row]]) -> list[Row]:
+    """Each distinct row once, with the sets that have it."""
+    sets: dict[tuple[tuple[str, object], ...], list[str]] = {}
+    for name, rows in rows_by_set.items():
+        for row in rows:
+            sets.setdefault(tuple(row.items()), []).append(name)
+    return [dict(row) | {"sets": names} for row, names in sorted(sets.items())]
+
+
+def probe() -> tuple[dict[str, str], dict[str, Learned], dict[str, dict[str, str]]]:
+    """The set of each target, and what was learned and the aliases of each set."""
+    families = {target: family for target in all_targets() if (family := family_of(target))}
+    with ProcessPoolExecutor() as pool:
+        opcodes = dict(zip(families, pool.map(find_opcodes, families, families.values()), strict=True))
+
+        def kin(target: str) -> tuple[object, ...]:
+            return all_targets()[target].architecture, opcodes[target]
+
+        sets = {target: next(other for other in families if kin(other) == kin(target)) for target in families}
+        names = list(dict.fromkeys(sets.values()))
+        results = pool.map(learn, names, map(families.get, names), map(opcodes.get, names))
+        learned = dict(zip(names, results, strict=True))
+        mnemonics = {form.mnemonic for found in learned.values() for form in found.forms}
+        aliases = dict(
+            zip(names, pool.map(find_aliases, names, learned.values(), repeat(mnemonics)), strict=True)
+        )
+    return sets, learned, aliases
+
+
+def tables(sets: dict[str, str], learned: dict[str, Learned], aliases: dict[str, dict[str, str]]) -> Tables:
+    syntaxes = {row["syntax"]: row for found in learned.values() for row in map(syntax_row, found.forms)}
+    mentioned = " ".join(
+        [
+            *(row["pieces"] for row in syntaxes.values()),
+            *(f"{found.scalars} {found.scalar_pairs}" for found in learned.values()),
+        ]
+    )
+    names = {
+        name: table for found in learned.values() for name, table in found.tables.items() if name in mentioned
+    }
+    formats = {name: operand_formats(str(family_of(name)), found) for name, found in learned.items()}
+    return {
+        "targets": [
+            {
+                "target": target,
+                "set": name,
+                "scalars": learned[name].scalars,
+                "scalar_pairs": learned[name].scalar_pairs,
+            }
+            for target, name in sets.items()
+        ],
+        "opcodes": shared({name: map(opcode_row, found.forms) for name, found in learned.items()}),
+        "syntaxes": sorted(syntaxes.values(), key=lambda row: (row["pieces"], row["syntax"])),
+        "names": [
+            {"table": name, "value": value, "text": text}
+            for name in sorted(names)
+            for value, text in sorted(names[name].items())
+        ],
+        "aliases": shared(
+            {name: [{"alias": a, "mnemonic": m} for a, m in found.items()] for name, found in aliases.items()}
+        ),
+        "operand_formats": shared(
+            {
+                name: [{"mnemonic": m, "encoding": e, "operands": text} for (m, e), text in found.items()]
+                for name, found in formats.items()
+            }
+        ),
+    }
+
+
+def main() -> None:
+    argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    ).parse_args()
+    sets, learned, aliases = probe()
+    for name, rows in tables(sets, learned, aliases).items():
+        (DATA / "isa" / f"{name}.csv").write_text(csv_text(rows), encoding="utf-8", newline="\n")
+    for name, found in learned.items():
+        print(
+            f"{name}: {len(found.forms)} forms, {len(found.misses)} with samples that their syntax does not explain"
+        )
+        for miss in found.misses:
+            print(f"  {miss}")
+
+
+if __name__ == "__main__":
+    main()

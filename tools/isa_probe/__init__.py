@@ -1,0 +1,1 @@
+"""Derives the instruction tables in `data/isa/` by probing LLVM 22."""

@@ -1,0 +1,86 @@
+"""LLVM's disassembler, through its C interface."""
+
+import ctypes
+import faulthandler
+import re
+import subprocess
+from functools import cache
+from multiprocessing import Pipe, get_context
+from multiprocessing.connection import Connection
+
+_LONGEST = 24
+
+
+@cache
+def _library() -> ctypes.CDLL:
+    library = ctypes.CDLL("libLLVM.so.22.1")
+    for part in ("TargetInfo", "TargetMC", "Disassembler"):
+        getattr(library, f"LLVMInitializeAMDGPU{part}")()
+    library.LLVMCreateDisasmCPUFeatures.restype = ctypes.c_void_p
+    library.LLVMDisasmInstruction.restype = ctypes.c_size_t
+    size, text = ctypes.c_uint64, ctypes.c_char_p
+    library.LLVMDisasmInstruction.argtypes = [ctypes.c_void_p, text, size, size, text, ctypes.c_size_t]
+    return library
+
+
+class Disassembler:
+    def __init__(self, target: str, wave: int) -> None:
+        self._arguments = ["-triple=amdgcn", f"-mcpu={target}", f"-mattr=+wavefrontsize{wave}"]
+        features = f"+wavefrontsize{wave}".encode()
+        create = _library().LLVMCreateDisasmCPUFeatures
+        self._context = create(b"amdgcn-amd-amdhsa", target.encode(), features, None, 0, None, None)
+        self._run = _library().LLVMDisasmInstruction
+        self._buffer = ctypes.create_string_buffer(1024)
+        self._child: Connection | None = None
+
+    def read(self, bits: int) -> tuple[int, str] | None:
+        """The size and text of the instruction in the low bits. None if LLVM refuses it or remarks on it."""
+        code = (bits & (1 << 8 * _LONGEST) - 1).to_bytes(_LONGEST, "little")
+        size = self._run(self._context, code, _LONGEST, 0, self._buffer, len(self._buffer))
+        if not size or b"/*" in (text := self._buffer.value):
+            return None
+        return size, text.decode().strip()
+
+    def read_guarded(self, bits: int) -> tuple[int, str] | None:
+        """As `read`, but in a child process. A crash counts as a refusal."""
+        if self._child is None:
+            ours, theirs = Pipe()
+            process = get_context("fork").Process(target=self._serve, args=(theirs,), daemon=True)
+            process.start()
+            theirs.close()
+            self._child = ours
+        try:
+            self._child.send(bits)
+            answer: tuple[int, str] | None = self._child.recv()
+        except (EOFError, ConnectionError):
+            answer = self._child = None
+        return answer
+
+    def _serve(self, connection: Connection) -> None:
+        faulthandler.disable()
+        while True:
+            connection.send(self.read(connection.recv()))
+
+    def knows(self, mnemonics: list[str]) -> list[bool]:
+        """Whether the assembler has each mnemonic on this target."""
+        errors = self._assembler(mnemonics).stderr
+        unknown = re.findall(
+            r"<stdin>:(\d+):\d+: error: (?:invalid instruction|instruction not supported)", errors
+        )
+        lines = set(map(int, unknown))
+        return [number not in lines for number in range(1, len(mnemonics) + 1)]
+
+    def _assembler(self, lines: list[str]) -> subprocess.CompletedProcess[str]:
+        command = ["llvm-mc-22", "-show-encoding", *self._arguments]
+        return subprocess.run(command, input="\n".join(lines), text=True, capture_output=True)
+
+    def assemble(self, lines: list[str]) -> list[tuple[str, bytes] | None]:
+        """For each line, the mnemonic as LLVM prints it and the bytes, or None if it is refused."""
+        result = self._assembler(lines)
+        refused = {int(line) for line in re.findall(r"<stdin>:(\d+):\d+: error", result.stderr)}
+        printed = iter(re.findall(r"^\s*(\w+).*; encoding: \[(.*)\]", result.stdout, re.MULTILINE))
+        found = [None if number in refused else next(printed) for number in range(1, len(lines) + 1)]
+        return [
+            pair and (pair[0], bytes.fromhex(re.sub(r"0x|,", "", pair[1].replace("A", "00"))))
+            for pair in found
+        ]
