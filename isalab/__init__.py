@@ -15,6 +15,10 @@ from isalab.catalog.intrinsics import intrinsics
 from isalab.catalog.search import search
 from isalab.catalog.targets import targets
 from isalab.errors import IsalabError, IsalabWarning
+from isalab.machine_code.decode import decode, valid_targets
+from isalab.machine_code.fields import encode, fields
+from isalab.machine_code.search import search_instructions
+from isalab.machine_code.tables import encodings, instructions, operands
 from isalab.matrix.instructions import matrix_instructions
 from isalab.porting.compare import compare, side_by_side
 from isalab.sources.enum_files import read_enums
@@ -32,21 +36,29 @@ __all__ = [
     "capabilities",
     "capability_notes",
     "compare",
+    "decode",
     "devices",
+    "encode",
+    "encodings",
     "enum",
     "enums",
+    "fields",
     "formats",
+    "instructions",
     "intrinsics",
     "matrix_instructions",
     "operand_types",
+    "operands",
     "peak",
     "peaks",
     "read_capabilities",
     "read_enums",
     "read_formats",
     "search",
+    "search_instructions",
     "side_by_side",
     "targets",
+    "valid_targets",
 ]
 
 

@@ -21,7 +21,9 @@ def join(*parts: object) -> Html:
 
 def tag(name: str, *content: object, css: str = "", **attributes: object) -> Html:
     pairs = "".join(
-        f' {key}="{escape(str(value))}"' for key, value in attributes.items() if value is not None
+        f' {key.replace("_", "-")}="{escape(str(value))}"'
+        for key, value in attributes.items()
+        if value is not None
     )
     classes = f' class="{css}"' if css else ""
     return Html(f"<{name}{classes}{pairs}>{join(*content)}</{name}>")

@@ -114,9 +114,7 @@ def main() -> None:
     for name, rows in tables(sets, learned, aliases).items():
         (DATA / "isa" / f"{name}.csv").write_text(csv_text(rows), encoding="utf-8", newline="\n")
     for name, found in learned.items():
-        print(
-            f"{name}: {len(found.forms)} forms, {len(found.misses)} with samples that their syntax does not explain"
-        )
+        print(f"{name}: {len(found.forms)} forms, {len(found.misses)} with unexplained samples")
         for miss in found.misses:
             print(f"  {miss}")
 

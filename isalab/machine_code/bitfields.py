@@ -1,6 +1,6 @@
 """Encodings and their bit fields.
 
-An instruction is one Python integer, its first byte lowest. Whether it runs in wave64 is a bit above them all.
+An instruction is one Python integer, its first byte lowest. A bit above them all says that it runs in wave64.
 """
 
 import operator
@@ -106,7 +106,7 @@ def union(fields: Iterable[Field]) -> int:
 
 @cache
 def family_encodings(family: str) -> dict[str, Encoding]:
-    """In the table, `+NAME` appends another row's dwords, and a name that starts with `_` is only for that."""
+    """In the table, `+NAME` appends another row's dwords, and rows named `_...` serve only that."""
     encodings: dict[str, Encoding] = {}
     for row in load_rows("isa/encodings", {"families": "object"}):
         if family in row["families"]:

@@ -72,7 +72,7 @@ def fields(
         whole = first_instruction(data.ljust(_LONGEST, b"\0"), isa) if len(data) >= 4 else None
         if whole or len(data) < 4:
             raise IsalabError(
-                f"The instruction is cut short: it has {len(data)} of {whole.size if whole else 'at least 4'} bytes."
+                f"The instruction is cut short, at {len(data)} of {whole.size if whole else 4} bytes."
             )
         raise IsalabError(f"{data[:8].hex(' ')} starts no valid {isa.name} instruction. Try valid_targets().")
     form, word = instruction.form, instruction.word | isa.wave_bit(wave)
@@ -139,9 +139,7 @@ def _assemble(form: Form, layout: dict[str, Field], given: dict[str, int | str],
     for field in layout.values():
         if (word ^ form.value) & form.mask & field.mask:
             needed = field.of(form.value | word & ~form.mask)
-            raise IsalabError(
-                f"{field.name} must be {needed} in {form.mnemonic} ({form.encoding.name}), not {field.of(word)}."
-            )
+            raise IsalabError(f"{field.name} must be {needed} in {form.mnemonic} ({form.encoding.name}).")
     data = word.to_bytes(_LONGEST, "little")
     found = first_instruction(data, isa)
     if found is None or (found.form.mnemonic, found.form.encoding) != (form.mnemonic, form.encoding):

@@ -72,5 +72,12 @@ def _token_bytes(digits: str, is_number: bool, order: str | None, where: str) ->
             f"{where} has {len(digits)} digits, which is no whole number of {order or 'bytes'}."
         )
     raise IsalabError(
-        f"{where} could be bytes in memory order or dwords. Pass order='bytes' or order='dwords', or add spaces."
+        f"{where} could be bytes in memory order or dwords. Pass order='bytes' or order='dwords'."
     )
+
+
+def as_hex(data: bytes, order: str | None = None) -> str:
+    """Text that `as_bytes` reads back: dwords as objdump prints them, where the length allows."""
+    if order == "bytes" or len(data) % 4:
+        return data.hex(" ")
+    return " ".join(data[start : start + 4][::-1].hex().upper() for start in range(0, len(data), 4))

@@ -24,7 +24,7 @@ class Isa:
         self._encodings = encodings
         self._forms = forms
         self._describe = describe
-        self._wave_sizes = wave_sizes
+        self.wave_sizes = wave_sizes
 
     @property
     def encodings(self) -> Sequence[Encoding]:
@@ -43,10 +43,10 @@ class Isa:
         return self._describe()
 
     def wave_bit(self, wave: int | None) -> int:
-        if wave not in (None, *self._wave_sizes):
-            sizes = " or ".join(map(str, self._wave_sizes))
+        if wave not in (None, *self.wave_sizes):
+            sizes = " or ".join(map(str, self.wave_sizes))
             raise IsalabError(f"{self.name} has waves of {sizes} lanes, not {wave!r}.")
-        return WAVE64.mask if (wave or self._wave_sizes[0]) == 64 else 0
+        return WAVE64.mask if (wave or self.wave_sizes[0]) == 64 else 0
 
     def forms_named(self, mnemonic: str) -> list[Form]:
         """Takes a mnemonic, one with LLVM's suffix, or an alias. The shortest forms come first."""

@@ -47,16 +47,15 @@ def vgpr(
     bit, which is the opposite of that one.
     """
     encoding = context.encoding
-    value = encoding.getter(field)
-    code: Getter = lambda word: value(word) + FIRST_VGPR
+    value, is_scalar, other = (encoding.getter(reference or "0") for reference in (field, scalar, parity))
+
+    def code(word: int) -> int:
+        if parity:
+            return 2 * value(word) + 1 - other(word) + FIRST_VGPR
+        return value(word) if scalar and is_scalar(word) else value(word) + FIRST_VGPR
+
     check = None
-    if scalar:
-        is_scalar = encoding.getter(scalar)
-        code = lambda word: value(word) + (0 if is_scalar(word) else FIRST_VGPR)
-    elif parity:
-        other = encoding.getter(parity)
-        code = lambda word: 2 * value(word) + 1 - other(word) + FIRST_VGPR
-    elif regs.isdigit() and int(regs) > 1:
+    if not scalar and not parity and regs.isdigit() and int(regs) > 1:
         check = Check(encoding.part(field), _verdicts(context.names, 512, 1, int(regs), "v")[FIRST_VGPR:])
     count = register_count(encoding, regs)
     return Piece(
@@ -84,11 +83,11 @@ def operand(
     part, value, factor = encoding.part(field), encoding.getter(field), int(scale)
     count = register_count(encoding, regs)
     code = value if factor == 1 else lambda word: value(word) * factor
-    text = printer = _printer(context, code, count, acc, half, type, signs)
+    printer = _printer(context, code, count, acc, half, type, signs)
     verdicts = _verdicts(context.names, 1 << part.bits, factor, count(0), takes)
     if absent := {int(number) for number in off.split("/") if number}:
-        text = lambda word: "off" if value(word) in absent else printer(word)
         verdicts = bytes(VALID if number in absent else verdict for number, verdict in enumerate(verdicts))
+    text = (lambda word: "off" if value(word) in absent else printer(word)) if absent else printer
     return Piece(text, True, (part.name,), Check(part, verdicts), count)
 
 

@@ -2,7 +2,16 @@
 
 from isalab.views.catalog_browser import CatalogBrowser
 from isalab.views.comparer import Comparer
+from isalab.views.encoding_inspector import EncodingInspector
 from isalab.views.enum_inspector import EnumInspector
+from isalab.views.instruction_browser import InstructionBrowser
 from isalab.views.throughput_explorer import ThroughputExplorer
 
-__all__ = ["CatalogBrowser", "Comparer", "EnumInspector", "ThroughputExplorer"]
+__all__ = [
+    "CatalogBrowser",
+    "Comparer",
+    "EncodingInspector",
+    "EnumInspector",
+    "InstructionBrowser",
+    "ThroughputExplorer",
+]

@@ -86,6 +86,12 @@ class View(ipywidgets.VBox):  # type: ignore[misc]
         traitlets.link((self, name), (control, "value"))
         return control
 
+    def _on_input(
+        self, control: ipywidgets.Widget, take: Callable[[Any], None], trait: str = "value"
+    ) -> None:
+        """Calls `take` with what the user enters, and not with what the view itself sets."""
+        control.observe(lambda change: None if self._is_syncing else take(change.new), trait)
+
     def _static_body(self) -> Html:
         return self._shown.body
 

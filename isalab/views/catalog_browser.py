@@ -1,5 +1,6 @@
 """The browser for formats, intrinsics and the other bundled tables."""
 
+from functools import partial
 from typing import Any
 
 import ipywidgets
@@ -61,7 +62,7 @@ class CatalogBrowser(View):
         narrow = {"style": {"description_width": "auto"}}
         box = ipywidgets.Text(description="Search", placeholder="such as f16 16x16", **narrow)
         self._targets = ipywidgets.Dropdown(description="Target", layout={"width": "170px"}, **narrow)
-        self._targets.observe(self._on_target, "value")
+        self._on_input(self._targets, partial(setattr, self, "target"))
         self._kinds = Chips("Only", {})
         self._grid = ITable(pd.DataFrame(), **_GRID_OPTIONS)
         tables = Chips("Table", {name: name.replace("_", " ") for name in _FILTERS})
@@ -79,10 +80,6 @@ class CatalogBrowser(View):
     def _on_table(self, _: object) -> None:
         with self._syncing():
             self.kind = None
-
-    def _on_target(self, change: Any) -> None:
-        if not self._is_syncing:
-            self.target = change.new
 
     def _show(self) -> Shown:
         name = choice("table", self.table, _FILTERS)

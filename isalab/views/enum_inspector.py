@@ -1,5 +1,6 @@
 """The enum inspector."""
 
+from functools import partial
 from typing import Any
 
 import ipywidgets
@@ -51,26 +52,22 @@ class EnumInspector(View):
         self._cases = ipywidgets.Dropdown(description="Case", style=field["style"], layout={"width": "440px"})
         self._strip = BitStrip()
         self._access = self._linked("access", Chips("Access", {name: name for name in ACCESSES}))
-        self._chooser.observe(self._on_enum, "value")
+        self._on_input(self._chooser, self._on_enum)
         for control in (self._number, self._text, self._cases):
-            control.observe(lambda change: self._enter(change.new), "value")
-        self._strip.observe(lambda change: self._enter(sum(1 << bit for bit in change.new)), "set_bits")
+            self._on_input(control, partial(setattr, self, "value"))
+        self._on_input(
+            self._strip, lambda ones: setattr(self, "value", sum(1 << bit for bit in ones)), "set_bits"
+        )
         self._start([self._chooser, self._number, self._text], [self._strip, self._cases], [self._access])
 
-    def _enter(self, value: int | str) -> None:
-        if not self._is_syncing:
-            self.value = value
-
-    def _on_enum(self, change: Any) -> None:
+    def _on_enum(self, name: str) -> None:
         """Keeps the number where the new enum has it, since comparing readings is the point."""
-        if self._is_syncing:
-            return
         with self._syncing():
-            self.enum = change.new
-            if "Atomic" in change.new or self.access == "atomic":
-                self.access = "atomic" if "Atomic" in change.new else "load"
+            self.enum = name
+            if "Atomic" in name or self.access == "atomic":
+                self.access = "atomic" if "Atomic" in name else "load"
             try:
-                Enum(find_definition(change.new, self._definitions)).format(self.value)
+                Enum(find_definition(name, self._definitions)).format(self.value)
             except IsalabError:
                 self.value = None
         self._refresh()

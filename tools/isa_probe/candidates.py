@@ -163,7 +163,7 @@ def _image_addresses(encoding: Encoding, tokens: list[str]) -> Iterator[str]:
 def _immediates(encoding: Encoding) -> Iterator[str]:
     fields = encoding.fields
     operands = [name for name in ("simm16", "sdata", "ssrc0", "ssrc1") if name in fields]
-    offsets = [name for name in ("offset", "ioffset") if name in fields]
+    offsets: list[str] = [name for name in ("offset", "ioffset") if name in fields]
     offsets += [f"{name}.0-{fields[name].bits - 2}" for name in offsets]
     for style in NUMBER_STYLES:
         for name in operands + (offsets if "sbase" in fields else []):

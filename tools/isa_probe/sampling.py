@@ -116,13 +116,14 @@ class Samples:
 
     def keep_what_assembles(self) -> None:
         """Drops the samples that LLVM prints oddly because no assembler would have written them."""
-        kept = self._faithful(list(self.bodies))
-        if not kept:
-            return
-        self.base = min(kept, key=lambda word: (word ^ self.base).bit_count())
+        if not self._faithful([self.base]):
+            kept = self._faithful(list(self.bodies))
+            if not kept:
+                return
+            self.base = min(kept, key=lambda word: (word ^ self.base).bit_count())
+            self._collect(frozen=0)
         fields = self.prober.encoding.fields
         signs = union(fields[name] for name in ("op_sel", "neg", "abs", "clamp") if name in fields)
-        self._collect(frozen=0)
         flips = [
             self.base ^ bit for bit in self._free_bits() if bit & signs and self.base ^ bit in self.bodies
         ]
@@ -151,7 +152,8 @@ class Samples:
     def _collect(self, frozen: int) -> None:
         """Every single flipped bit, and a random walk through the valid instructions."""
         self.bodies = {self.base: self.bodies[self.base]}
-        waves = [WAVE64] if len(self.prober.disassemblers) > 1 else []
+        is_image = "dmask" in self.prober.encoding.fields
+        waves = [WAVE64] if len(self.prober.disassemblers) > 1 and not is_image else []
         assigned = union([*self.prober.encoding.fields.values(), WAVE64])
         for bit in [*self._free_bits(), *(wave.mask for wave in waves)]:
             if bit & assigned:
@@ -159,11 +161,9 @@ class Samples:
         generator = random.Random(0)
         fields = [*self.prober.free_fields(), *self._others, *waves]
         word = self.base
-        for _ in range(
-            _MUTATIONS * (8 if "dmask" in self.prober.encoding.fields else 2 if len(fields) > 8 else 1)
-        ):
+        for _ in range(_MUTATIONS * (4 if is_image else 2 if len(fields) > 8 else 1)):
             mutated = word
-            for field in generator.sample(fields, min(2, len(fields))):
+            for field in generator.sample(fields, min(4 if is_image else 2, len(fields))):
                 mutated = field.put(mutated, _value(field, generator))
             mutated = mutated & ~frozen | self.base & frozen
             word = mutated if self._add(mutated) else word

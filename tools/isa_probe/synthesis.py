@@ -31,7 +31,7 @@ def explained(context: Context, specs: str, samples: Samples) -> int:
 
 
 def synthesise(context: Context, samples: Samples, tables: Tables, tolerance: float = 0) -> str:
-    """Piece by piece, takes the one that explains most samples and contradicts at most `tolerance` of them."""
+    """Takes, in turn, the piece that explains most samples and contradicts at most `tolerance` of them."""
     states = [_Progress(word, body) for word, body in samples.bodies.items()]
     specs: list[str] = []
     modifiers: dict[str, str | None] = {}

@@ -1,0 +1,195 @@
+"""The encoding inspector."""
+
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+import ipywidgets
+import pandas as pd
+import traitlets
+
+import isalab
+from isalab.errors import IsalabError
+from isalab.frames import Row, frame_rows
+from isalab.machine_code.bundled import IsaLike, find_isa, isa_targets
+from isalab.machine_code.decode import decode
+from isalab.machine_code.diagram import ROLES, role_of
+from isalab.machine_code.fields import encode, fields
+from isalab.machine_code.hex_input import CodeLike, as_bytes, as_hex
+from isalab.machine_code.isa import Isa
+from isalab.markup import Html, aside, block, code, join, table, tag
+from isalab.views.base import Shown, View
+from isalab.views.bit_diagram import ClickableBits, diagram
+from isalab.views.controls import Chips
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+_MOST_LISTED = 500
+_SHOWN_IF_INVALID = 12  # Bytes: enough to flip an instruction back to life.
+
+
+class EncodingInspector(View):
+    """An instruction as bit fields that flip on a click. `other` reads the same bytes on a second target.
+
+    Of several instructions, it shows the one at the byte `offset`.
+    """
+
+    machine_code = traitlets.Any().tag(state=True)
+    target = traitlets.Any().tag(state=True)
+    other = traitlets.Any().tag(state=True)
+    offset = traitlets.Int().tag(state=True)
+    order = traitlets.Any().tag(state=True)
+    wave = traitlets.Any().tag(state=True)
+
+    def __init__(
+        self,
+        machine_code: CodeLike = "D3CD000A 0C1A0902",
+        target: IsaLike = "gfx942",
+        other: IsaLike | None = None,
+        *,
+        offset: int = 0,
+        order: str | None = None,
+        wave: int | None = None,
+    ) -> None:
+        super().__init__(
+            machine_code=machine_code, target=target, other=other, offset=offset, order=order, wave=wave
+        )
+        style = {"description_width": "auto"}
+        self._hex = ipywidgets.Textarea(description="Hex", rows=1, style=style, layout={"flex": "1 1 420px"})
+        self._mnemonic = ipywidgets.Combobox(
+            description="Or pick",
+            placeholder="an instruction",
+            style=style,
+            layout={"width": "340px"},
+            continuous_update=False,
+        )
+        self._target = ipywidgets.Dropdown(description="Target", style=style, layout={"width": "170px"})
+        self._other = ipywidgets.Dropdown(description="Beside", style=style, layout={"width": "170px"})
+        self._listing = ipywidgets.Select(rows=6, layout={"width": "100%"}).add_class("isalab-listing")
+        self._bits = ClickableBits()
+        self._readings = Html()
+        for control, name in ((self._target, "target"), (self._other, "other"), (self._listing, "offset")):
+            self._on_input(control, partial(setattr, self, name))
+        self._on_input(self._hex, self._replace)
+        self._mnemonic.observe(self._on_pick, "value")
+        self._bits.observe(self._on_flip, "flip")
+        orders = Chips("Digits are", {None: "as spaced", "bytes": "bytes", "dwords": "dwords"})
+        self._waves = self._linked("wave", Chips("Wave", {None: "32", 64: "64"}))
+        self._start(
+            [self._hex, self._mnemonic],
+            [self._target, self._other, self._linked("order", orders), self._waves],
+            [self._listing],
+            below=[self._bits],
+        )
+
+    def figure(self, ax: "Axes | None" = None) -> "Figure":
+        """The diagram as a matplotlib figure."""
+        figure: Figure = isalab.plots.bit_fields(self.frame, ax)
+        return figure
+
+    def _replace(self, machine_code: CodeLike, offset: int = 0) -> None:
+        with self._syncing():
+            self.machine_code, self.offset = machine_code, offset
+        self._refresh()
+
+    def _on_pick(self, change: Any) -> None:
+        try:
+            if change.new.strip():
+                self._replace(encode(change.new, self.target))
+        except IsalabError as error:
+            self._fail(error)
+
+    def _on_flip(self, change: Any) -> None:
+        data = bytearray(as_bytes(self.machine_code, self.order))
+        byte, bit = divmod(8 * self.offset + change.new[0], 8)
+        if byte < len(data):  # A click can arrive after the instruction has shrunk.
+            data[byte] ^= 1 << bit
+            self._replace(bytes(data), self.offset)
+
+    def _show(self) -> Shown:
+        text = self.machine_code
+        self._hex.value = text if isinstance(text, str) else as_hex(as_bytes(text), self.order)
+        known = [(name, name) for name in isa_targets()]
+        self._target.options, self._other.options = known, [("nothing", None), *known]
+        isa, other = find_isa(self.target), self.other and find_isa(self.other)
+        for control, chosen in ((self._target, isa), (self._other, other)):
+            if chosen and not chosen.target:
+                control.options = [*control.options, (chosen.name, chosen)]
+            control.value = chosen and (chosen.target or chosen)
+        self._mnemonic.options = list(dict.fromkeys(row.mnemonic for row in isa.descriptions))
+        self._waves.layout.display = None if isa.wave_sizes == (32, 64) else "none"
+        data = as_bytes(self.machine_code, self.order)
+        if not 0 <= self.offset < len(data):
+            raise IsalabError(
+                f"There is no byte at offset {self.offset}."
+                if data
+                else "Paste some hex, or pick an instruction."
+            )
+        self._list(data, isa)
+        rest = data[self.offset :]
+        frame, reading = self._reading(rest, isa)
+        self._readings = tag("div", reading, self._reading(rest, other)[1] if other else "", css="readings")
+        self._bits.html = block(self._readings)
+        if frame.empty:
+            return Shown(frame, "", Html())
+        shown = as_hex(rest[: int(frame["bits"].sum()) // 8])
+        wave = "" if self._wave(isa) is None else f", wave={self.wave}"
+        return Shown(
+            frame, f"isalab.fields({shown!r}, {repr(isa.target) if isa.target else 'isa'}{wave})", Html()
+        )
+
+    def _wave(self, isa: Isa) -> int | None:
+        return self.wave if self.wave in isa.wave_sizes else None
+
+    def _list(self, data: bytes, isa: Isa) -> None:
+        rows = decode(data[: 24 * _MOST_LISTED], isa, wave=self._wave(isa)).head(_MOST_LISTED)
+        self._listing.options = [
+            (f"{at:04x}  {text}", at) for at, text in zip(rows["offset"].tolist(), rows["text"], strict=True)
+        ]
+        self._listing.value = self.offset if self.offset in set(rows["offset"]) else None
+        self._listing.rows = min(len(rows), 6)
+        self._listing.layout.display = None if len(rows) > 1 else "none"
+
+    def _reading(self, data: bytes, isa: Isa) -> tuple[pd.DataFrame, Html]:
+        try:
+            frame = fields(data, isa, wave=self._wave(isa))
+        except IsalabError as error:
+            shown = data[:_SHOWN_IF_INVALID]
+            bare = [
+                {
+                    "field": "unknown",
+                    "bit_offset": 0,
+                    "bits": 8 * len(shown),
+                    "value": int.from_bytes(shown, "little"),
+                }
+            ]
+            return pd.DataFrame(), tag("div", tag("p", str(error), css="error", role="alert"), diagram(bare))
+        rows = frame_rows(frame)
+        where = f"{isa.name}: {frame.attrs['encoding']}, {frame['bits'].sum() // 8} bytes"
+        heading = tag("p", code(frame.attrs["text"]), aside(where), css="result")
+        listed = [_field_row(row) for row in rows if row["value"] or role_of(row["field"]) != "unassigned"]
+        return frame, tag(
+            "div", heading, diagram(rows), table(["Field", "Bits", "Value", "Meaning"], listed, css="whole")
+        )
+
+    def _fail(self, error: IsalabError) -> None:
+        self._readings = Html()
+        self._bits.html = ""
+        self._listing.layout.display = "none"
+        super()._fail(error)
+
+    def _static_body(self) -> Html:
+        return join(self._shown.body, self._readings)
+
+
+def _field_row(row: Row) -> list[object]:
+    low, high = row["bit_offset"], row["bit_offset"] + row["bits"] - 1
+    swatch = tag("span", css="swatch", style=f"background: {ROLES[role_of(row['field'])][1]}")
+    about = tag("span", row["description"] or "", css="hint")
+    return [
+        join(swatch, code(row["field"])),
+        f"{high}:{low}" if high > low else str(low),
+        code(row["value"] if row["bits"] <= 10 else hex(row["value"])),
+        tag("div", row["meaning"] or "", about, css="prose"),
+    ]

@@ -1,0 +1,66 @@
+"""The instruction browser."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import ipywidgets
+import traitlets
+
+from isalab.catalog.lookup import TargetLike, find_target
+from isalab.catalog.targets import architectures
+from isalab.errors import IsalabError
+from isalab.frames import frame_rows
+from isalab.machine_code.bundled import isa_targets
+from isalab.machine_code.search import generations, search_instructions
+from isalab.markup import NO, Html, aside, code, join, table, tag
+from isalab.views.base import Shown, View, call, canonical_list
+from isalab.views.controls import Picker
+
+_MOST_ROWS = 200
+
+
+class InstructionBrowser(View):
+    """Searches mnemonics, groups and encodings, and shows which targets have each match."""
+
+    search = traitlets.Unicode().tag(state=True)
+    targets = traitlets.Any().tag(state=True)
+
+    def __init__(
+        self,
+        search: str = "ds_ b64 read",
+        targets: Iterable[TargetLike] = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250"),
+    ) -> None:
+        super().__init__(search=search, targets=targets)
+        box = ipywidgets.Text(
+            description="Search", placeholder="such as mfma f8", style={"description_width": "auto"}
+        )
+        groups = {
+            found.name: [name for name in isa_targets() if name in found.targets] for found in architectures()
+        }
+        picker = Picker("Targets", groups, {"Every generation": generations()})
+        self._start([self._linked("search", box), self._linked("targets", picker)])
+
+    @traitlets.validate("targets")
+    def _spell_targets(self, proposal: Any) -> list[str]:
+        return canonical_list(proposal.value, lambda name: find_target(name).name)
+
+    def _show(self) -> Shown:
+        if not self.targets:
+            raise IsalabError("Pick at least one target.")
+        frame = search_instructions(self.search, self.targets)
+        rows = [
+            [code(row["mnemonic"]), row["group"], *(_cell(row[target]) for target in self.targets)]
+            for row in frame_rows(frame.head(_MOST_ROWS).reset_index())
+        ]
+        count = f"The first {_MOST_ROWS} of {len(frame):,}" if len(frame) > _MOST_ROWS else str(len(frame))
+        legend = tag(
+            "p", f"{count} mnemonics, with their encodings and opcodes. → marks an alias.", css="quiet"
+        )
+        body = tag(
+            "section", legend, table(["Mnemonic", "Group", *self.targets], rows, css="grid") if rows else ""
+        )
+        return Shown(frame, call("search_instructions", self.search, self.targets), body)
+
+
+def _cell(text: str | None) -> Html:
+    return NO if text is None else aside(text) if text.startswith("→") else join(text)
