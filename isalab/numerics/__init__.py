@@ -1,0 +1,1 @@
+"""Number formats: bits to values and back."""

@@ -1,0 +1,129 @@
+"""What floating-point and integer formats have in common."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from isalab import markup
+from isalab.errors import IsalabError, choice
+from isalab.numerics.arrays import Array, as_patterns, unsigned_type, unwrapped
+
+ROUNDINGS: dict[str, Callable[[Array], Array]] = {
+    "nearest_even": np.rint,
+    "toward_zero": np.trunc,
+    "up": np.ceil,
+    "down": np.floor,
+}
+_WIDEST_TABLE = 19
+
+
+class Field(NamedTuple):
+    name: str
+    bit_offset: int
+    bits: int
+
+    def of(self, patterns: Any) -> Any:
+        return patterns >> self.bit_offset & (1 << self.bits) - 1
+
+
+@dataclass(frozen=True, repr=False)
+class NumberFormat(ABC):
+    name: str
+    title: str
+    bits: int
+    signed: bool
+    mlir: str
+    source: str
+    note: str | None
+
+    def decode(self, bits: object) -> Any:
+        """The value of a bit pattern, or an array of values for an array of patterns."""
+        return unwrapped(self._decode(as_patterns(bits, self.bits, self.name)))
+
+    def encode(self, value: object, *, rounding: str = "nearest_even", saturate: bool = False) -> Any:
+        """The bit pattern of a value, or an unsigned array of patterns for an array of values.
+
+        `rounding` is nearest_even, toward_zero, up or down. What is out of range goes as `overflow` says,
+        or with `saturate` becomes `min` or `max`.
+        """
+        return unwrapped(self._encode(value, choice("rounding", rounding, ROUNDINGS), saturate))
+
+    def round(self, value: object, *, rounding: str = "nearest_even", saturate: bool = False) -> Any:
+        """What is left of a value once it is stored in this format."""
+        return self.decode(self.encode(value, rounding=rounding, saturate=saturate))
+
+    def values(self, bits: object = None) -> pd.DataFrame:
+        """A row for every bit pattern, or for those in `bits`: its fields, its value and its kind."""
+        if bits is None:
+            used = self.bits - self.ignored_bits
+            if used > _WIDEST_TABLE:
+                raise IsalabError(
+                    f"{self.name} has 2^{used} patterns, too many to list. Pass the ones you want as `bits`."
+                )
+            bits = np.arange(1 << used, dtype=unsigned_type(self.bits)) << self.ignored_bits
+        patterns = as_patterns(bits, self.bits, self.name).ravel()
+        values = self._decode(patterns)
+        columns = {
+            "hex": pd.array([self.hex(pattern) for pattern in patterns.tolist()], dtype="string"),
+            **{field.name: field.of(patterns).astype(np.int64) for field in self.fields if field.name != "value"},
+            "value": values,
+            "kind": pd.array(self._kinds(values), dtype="string"),
+        }
+        index = pd.Index(patterns.astype(np.uint64 if self.bits == 64 else np.int64), name="bits")
+        return pd.DataFrame(columns, index=index)
+
+    def hex(self, pattern: int) -> str:
+        return f"0x{pattern:0{-(-self.bits // 4)}x}"
+
+    @property
+    def ignored_bits(self) -> int:
+        """How many low bits hold nothing."""
+        return 0
+
+    @property
+    @abstractmethod
+    def fields(self) -> tuple[Field, ...]:
+        """From the top bit down."""
+
+    @property
+    @abstractmethod
+    def max(self) -> float:
+        """The largest finite value."""
+
+    @property
+    @abstractmethod
+    def min(self) -> float:
+        """The lowest finite value."""
+
+    @property
+    @abstractmethod
+    def overflow(self) -> str:
+        """What `encode` makes of a value beyond the range."""
+
+    @abstractmethod
+    def facts(self) -> dict[str, str]:
+        """The format in words, by heading."""
+
+    @abstractmethod
+    def _decode(self, patterns: Array) -> Array: ...
+
+    @abstractmethod
+    def _encode(self, value: object, rounding: str, saturate: bool) -> Array: ...
+
+    @abstractmethod
+    def _kinds(self, values: Array) -> Array: ...
+
+    def __repr__(self) -> str:
+        return "\n".join([self.title, *(f"  {heading}: {text}" for heading, text in self.facts().items())])
+
+    def _repr_html_(self) -> str:
+        return markup.page(markup.tag("h3", self.title), markup.table((), self.facts().items()))
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as exactly this value."""
+    return repr(value).removesuffix(".0").replace("nan", "NaN")
