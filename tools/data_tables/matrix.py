@@ -7,6 +7,7 @@ from pathlib import Path
 from isalab.catalog.targets import Architecture, all_targets
 from isalab.frames import Row
 from tools.data_tables.csv_files import Tables, read_rows, sentence
+from tools.data_tables.matrix_details import detail_rows
 
 _MNEMONIC = re.compile(
     r"v_(?P<family>mfma|smfmac|wmma|swmmac)(?P<scale>_scale(?:16)?)?_(?P<d>b?f16|f32|f64|i32)(?P<c>f32)?"
@@ -28,9 +29,11 @@ _NOTES = {
 
 
 def tables(inputs: Path) -> Tables:
-    rows = [_from_calculator(row) for row in read_rows(inputs / "reference/amd_matrix_instructions.csv")]
+    calculator = read_rows(inputs / "reference/amd_matrix_instructions.csv")
+    rows = [_from_calculator(row) for row in calculator]
     rows += [found for row in read_rows(inputs / "hardware/matrix_rates.csv") for found in _from_rates(row)]
-    return {"matrix_instructions": sorted(rows, key=lambda row: (row["architectures"], row["instruction"]))}
+    rows.sort(key=lambda row: (row["architectures"], row["instruction"]))
+    return {"matrix_instructions": rows, "matrix_details": detail_rows(rows, calculator)}
 
 
 def _from_calculator(row: Row) -> Row:

@@ -1,0 +1,169 @@
+"""An operation with its modifiers set: the type and the placement of each operand."""
+
+import re
+import warnings
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import cached_property
+
+from isalab.errors import IsalabError, IsalabWarning, choice
+from isalab.matrix import modifiers
+from isalab.matrix.formulas import formula_row, parse_formula
+from isalab.matrix.operations import Operation, iree_intrinsic
+from isalab.matrix.placement import REGISTER_BITS, Placement
+
+ORDERS = ("hardware", "iree", "rocjitsu")
+_OPERANDS = ("A", "B", "C", "D", "K", "SA", "SB")
+_ALIASES = {"index": "K", "scale_a": "SA", "scale_b": "SB", "a_scale": "SA", "b_scale": "SB"}
+
+
+class Configuration:
+    def __init__(self, operation: Operation, order: str, given: Mapping[str, object]) -> None:
+        self.operation = operation
+        self.order = choice("order", order, ORDERS)
+        if operation.is_virtual and self.order == "hardware":
+            self.order = "iree"  # It exists only in IREE.
+        self._placements: dict[str, Placement] = {}
+        self._told: set[str] = set()
+        fields = dict(given)
+        wanted = [(side, fields.pop(f"{side.lower()}_type", None)) for side in "AB"]
+        if operation.types_are_fixed:
+            wanted += [("A", operation.a_type), ("B", operation.b_type)]
+        self.values = modifiers.whole_numbers(fields)
+        if self.values:
+            modifiers.check_values(operation, self.values, self.available())
+        for side, name in wanted:
+            if name is not None:
+                modifiers.select_type(operation, self.values, side, name)
+        self.types = modifiers.operand_types(operation, self.values)
+        if self.order != "hardware" and self.order not in self.orders():
+            whose = "IREE has no intrinsic" if self.order == "iree" else "rocjitsu has no order of its own"
+            raise IsalabError(
+                f"{whose} for {operation.name} with {self.types['A']} and {self.types['B']} in waves of "
+                f"{operation.wave} on {operation.target.name}. Use order='hardware'."
+            )
+
+    @cached_property
+    def iree_name(self) -> str | None:
+        return iree_intrinsic(self.operation, self.types["A"], self.types["B"])
+
+    def orders(self) -> list[str]:
+        operation = self.operation
+        exists = {
+            "hardware": not operation.is_virtual,
+            "iree": self.iree_name,
+            "rocjitsu": _row(operation, "rocjitsu", "A", type_bits(self.types["A"])),
+        }
+        return [order for order in ORDERS if exists[order]]
+
+    def available(self) -> dict[str, modifiers.Meanings]:
+        sets = 0
+        if self.operation.is_sparse:
+            index = _unmodified(self.operation, "hardware", "K", type_bits(self.operation.a_type))
+            sets = REGISTER_BITS // (index.formula.items * index.item_bits)
+        return modifiers.available(self.operation, sets, self.values.get("cbsz", 0))
+
+    def operand(self, name: str) -> str:
+        operand = choice("operand", _ALIASES.get(str(name).strip().lower(), name), _OPERANDS)
+        if operand not in self.operation.operands:
+            lack = "is not sparse, so it has no index" if operand == "K" else "has no scale"
+            raise IsalabError(
+                f"{self.operation.name} {lack} {operand}. Its operands: {', '.join(self.operation.operands)}."
+            )
+        return operand
+
+    def placement(self, name: str) -> Placement:
+        operand = self.operand(name)
+        if operand not in self._placements:
+            bits = type_bits(self.types["A" if operand == "K" else operand])
+            plain = _unmodified(self.operation, self.order, operand, bits)
+            self._placements[operand] = self._modified(plain) if self.values else plain
+        return self._placements[operand]
+
+    def checked_against(self, name: str) -> str:
+        placement = self.placement(name)
+        # IREE's bindings give no layout for its scaled intrinsics, so those were not compared.
+        if self.order != "hardware" or not self.iree_name or self.operation.scale_block:
+            return placement.source
+        theirs = _unmodified(self.operation, "iree", placement.operand, placement.item_bits).formula
+        if theirs.lane != placement.formula.lane:
+            return f"{placement.source} | IREE, up to a permutation of K"
+        return f"{placement.source} | IREE" + ("" if theirs == placement.formula else ", for the lanes")
+
+    def warn_of_dispute(self, name: str) -> None:
+        dispute = self.placement(name).dispute
+        if dispute and dispute not in self._told:
+            self._told.add(dispute)
+            warnings.warn(
+                f"Sources disagree on {self.operation.name}. {dispute}", IsalabWarning, stacklevel=4
+            )
+
+    def _modified(self, plain: Placement) -> Placement:
+        operand, effects = plain.operand, self.operation.effects
+        value = dict.fromkeys(modifiers.NAMES, 0) | self.values
+
+        def bit(field: str) -> bool:
+            """The operand's own bit of a field that has one for each source."""
+            return bool(value[field] >> "ABCD".index(operand[-1]) & 1)
+
+        if operand == "K":
+            chosen = value["opsel"] or (0 if value["cbsz"] else value["abid"])
+            return replace(plain, first_item=chosen * plain.formula.items)
+        if operand in ("SA", "SB"):
+            if "scale_byte" in effects:
+                return replace(plain, first_item=bit("opsel") + 2 * bit("opsel_hi"))
+            is_upper = value["scale_opsel" if operand == "SA" else "scale_opsel_hi"]
+            return replace(plain, lane_pattern=(0, 16, 16)) if is_upper else plain
+        if operand == "A" and "broadcast_a" in effects:
+            plain = replace(plain, broadcast=(1 << value["cbsz"], value["abid"]))
+        if operand == "B" and "permute_b" in effects:
+            plain = replace(plain, lane_pattern=modifiers.LANE_PATTERNS.get(value["blgp"]))
+        if operand in "CD" and "accumulator_half" in effects:
+            plain = replace(plain, first_item=value["opsel"] // 4)
+        if "negate_by_blgp" in effects:
+            return replace(plain, negated=(bit("blgp"), bit("blgp")))
+        if "negate_halves" in effects and operand in "AB":
+            return replace(plain, negated=(bit("neg"), bit("neg_hi")))
+        if operand == "C" and not self.operation.is_sparse:
+            return replace(plain, negated=(bit("neg"), bit("neg")), absolute=bit("neg_hi"))
+        return plain
+
+
+def type_bits(name: str) -> int:
+    return 32 if name == "tf32" else int(re.findall(r"\d+", name)[0])
+
+
+def _row(operation: Operation, order: str, operand: str, bits: int) -> dict[str, str] | None:
+    traits = {
+        "kind": operation.kind,
+        "wave": operation.wave,
+        "m": operation.m,
+        "k": operation.k,
+        "bits": bits,
+    }
+    return formula_row(operation.target.architecture.name, order, operand, traits)
+
+
+def _unmodified(operation: Operation, order: str, operand: str, bits: int) -> Placement:
+    # An order has rows only where it departs from the hardware's.
+    row = _row(operation, order, operand, bits) or _row(operation, "hardware", operand, bits)
+    if not row:
+        raise IsalabError(f"The layout of {operand} of {operation.name} is unknown.")
+    is_grouped = operation.is_sparse and operand in ("A", "K")
+    depth = operation.k // (operation.scale_block or 1) if operand in ("SA", "SB") else operation.k
+    sizes = {"b": operation.blocks, "i": operation.m, "j": operation.n, "k": depth}
+    axes = ("k", "j") if operand[-1] == "B" else ("i", "j") if operand in "CD" else ("i", "k")
+    placing = {name: range(sizes[name].bit_length() - 1) for name in ("b", *axes)}
+    if is_grouped:
+        placing["k"] = placing["k"][2:]
+    return Placement(
+        operand,
+        (operation.blocks, sizes[axes[0]], sizes[axes[1]]),
+        axes,
+        parse_formula(row, placing, operation.wave, across="j" if operand[-1] == "B" else "i"),
+        item_bits=4 if operand == "K" else 2 * bits if is_grouped else bits,
+        is_grouped=is_grouped,
+        source=row["source"],
+        note=row["note"],
+        dispute=row["dispute"],
+    )

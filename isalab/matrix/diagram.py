@@ -1,0 +1,202 @@
+"""The picture of a layout, for a plot or a view to draw: the matrix, and the register file.
+
+Both are cut into the same tiles. In a tile, one axis of the matrix runs across neighbouring lanes and the
+other through a lane's bits, so a few large labels tell the whole layout.
+"""
+
+from collections.abc import Callable
+from itertools import product
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from isalab.errors import IsalabError
+from isalab.matrix.panels import Box, Panel, Tile
+from isalab.matrix.placement import REGISTER_BITS
+from isalab.numerics.arrays import Array
+
+# Okabe and Ito's colours, which the colour-blind can tell apart, and a violet.
+_HUES = ("#56b4e9", "#e69f00", "#009e73", "#cc79a7", "#0072b2", "#d55e00", "#c9bd1c", "#8f7ee7")
+_MOST_TICKS = 8
+
+
+class _Piece(NamedTuple):
+    """A tile, as ranges of what it covers."""
+
+    block: int
+    rows: range
+    cols: range
+    lanes: range
+    bits: range
+
+
+class Diagram:
+    def __init__(self, frame: pd.DataFrame, register_prefix: str = "v") -> None:
+        block, row, col, lane = (frame[name].to_numpy(np.int64) for name in ("block", "row", "col", "lane"))
+        self.shape = blocks, rows, cols = (int(block.max()) + 1, int(row.max()) + 1, int(col.max()) + 1)
+        counts = np.bincount((block * rows + row) * cols + col, minlength=blocks * rows * cols)
+        if counts.min() != counts.max():
+            raise IsalabError("Expected a whole layout, and this frame lacks some elements.")
+        order = np.lexsort((lane, col, row, block))
+        position = frame["register"].to_numpy(np.int64) * REGISTER_BITS + frame["bit_offset"].to_numpy(
+            np.int64
+        )
+        self.lane, self.position = (array[order].reshape(*self.shape, -1) for array in (lane, position))
+        self.bits = int(frame["bits"].iloc[0])
+        self.prefix = register_prefix
+        self._lanes = int(frame.attrs.get("wave", self.lane.max() + 1))
+        # Blocks go side by side, in rows that keep the whole about square.
+        across = min(
+            (1 << n for n in range(blocks.bit_length())),
+            key=lambda n: abs(np.log(n * n * cols / (1.5 * blocks * rows))),
+        )
+        self.origins = [
+            (number % across * (cols + 1), number // across * (rows + 1)) for number in range(blocks)
+        ]
+        reaches = {"rows": self._reach(1), "columns": self._reach(2)}
+        ways = [f"{name} go {way}" for name, (reach, way) in reaches.items() if reach > 1]
+        self.key = f"In a tile, {' and '.join(ways)}." if ways else ""
+        pieces = self._pieces(reaches["rows"][0], reaches["columns"][0])
+        self._hues = {
+            start: _HUES[rank % len(_HUES)]
+            for rank, start in enumerate(sorted({piece.lanes.start for piece in pieces}))
+        }
+        starts = sorted({piece.bits.start for piece in pieces})
+        self._strengths = dict(
+            zip(starts, np.linspace(0.25, 0.75, len(starts)) if starts[1:] else [0.45], strict=True)
+        )
+        self.matrix, self.registers = self._matrix_panel(pieces), self._register_panel(pieces)
+
+    def _pieces(self, height: int, width: int) -> list[_Piece]:
+        blocks, rows, cols = self.shape
+        pieces = []
+        for block, row, col, copy in product(
+            range(blocks), range(0, rows, height), range(0, cols, width), range(self.lane.shape[3])
+        ):
+            first, last = (block, row, col, copy), (block, row + height - 1, col + width - 1, copy)
+            lanes = range(self.lane[first], self.lane[last] + 1)
+            bits = range(self.position[first], self.position[last] + self.bits)
+            pieces.append(_Piece(block, range(row, row + height), range(col, col + width), lanes, bits))
+        return pieces
+
+    def _reach(self, axis: int) -> tuple[int, str]:
+        """How far a tile reaches along an axis, and what advances with it: the lane, or the bits."""
+        lanes, bits = np.diff(self.lane, axis=axis), np.diff(self.position, axis=axis)
+
+        def reach(holds: Array) -> int:
+            breaks = np.flatnonzero(~holds.all(axis=tuple(other for other in range(4) if other != axis))) + 1
+            return int(np.gcd.reduce([self.shape[axis], *breaks]))
+
+        return max(
+            (reach((lanes == 1) & (bits == 0)), "across the lanes"),
+            (reach((lanes == 0) & np.isin(bits, (0, self.bits))), "through a lane's registers"),
+        )
+
+    def _tiles(
+        self,
+        pieces: list[_Piece],
+        box: Callable[[_Piece], Box],
+        labels: Callable[[list[_Piece]], tuple[str, ...]],
+    ) -> list[Tile]:
+        stacks: dict[
+            Box, list[_Piece]
+        ] = {}  # Copies share a place in the matrix, and a broadcast shares registers.
+        for piece in pieces:
+            stacks.setdefault(box(piece), []).append(piece)
+        return [
+            Tile(place, self._hues[stack[0].lanes.start], self._strengths[stack[0].bits.start], labels(stack))
+            for place, stack in stacks.items()
+        ]
+
+    def _matrix_panel(self, pieces: list[_Piece]) -> Panel:
+        blocks, rows, cols = self.shape
+
+        def box(piece: _Piece) -> Box:
+            x, y = self.origins[piece.block]
+            return Box(x + piece.cols.start, y + piece.rows.start, len(piece.cols), len(piece.rows))
+
+        def labels(stack: list[_Piece]) -> tuple[str, ...]:
+            lanes = ", ".join(_span(piece.lanes) for piece in stack)
+            bits = stack[0].bits
+            held = self.prefix + _span(
+                range(bits.start // REGISTER_BITS, (bits.stop - 1) // REGISTER_BITS + 1)
+            )
+            if len(bits) < REGISTER_BITS:
+                held += f"[{(bits.stop - 1) % REGISTER_BITS}:{bits.start % REGISTER_BITS}]"
+            named = f"lane{'s' * (not lanes.isdigit())} {lanes}"
+            return (
+                f"{named}\n{held}",
+                f"{named}, {held}",
+                f"L{lanes}\n{held}",
+                f"L{lanes} {held}",
+                f"L{lanes}",
+            )
+
+        xs, ys = (sorted(set(starts)) for starts in zip(*self.origins, strict=True))
+        x_ticks = [tick for x in xs for tick in _ticks(cols, _MOST_TICKS // len(xs), start=x)]
+        y_ticks = [tick for y in ys for tick in _ticks(rows, _MOST_TICKS // len(ys), start=y)]
+        title = "column" + (f" (blocks 0–{blocks - 1}, in reading order)" if blocks > 1 else "")
+        return Panel(
+            xs[-1] + cols,
+            ys[-1] + rows,
+            title,
+            "row",
+            x_ticks,
+            y_ticks,
+            (1, 1),
+            self._tiles(pieces, box, labels),
+        )
+
+    def _register_panel(self, pieces: list[_Piece]) -> Panel:
+        def box(piece: _Piece) -> Box:
+            return Box(
+                piece.lanes.start,
+                piece.bits.start / REGISTER_BITS,
+                len(piece.lanes),
+                len(piece.bits) / REGISTER_BITS,
+            )
+
+        def labels(stack: list[_Piece]) -> tuple[str, ...]:
+            def listed(name: str) -> str:
+                spans = dict.fromkeys(_span(getattr(piece, name)) for piece in stack)
+                return ", ".join(spans)
+
+            blocks = sorted({piece.block for piece in stack})
+            numbers = (
+                _span(range(blocks[0], blocks[-1] + 1))
+                if blocks[-1] - blocks[0] < len(blocks)
+                else ", ".join(map(str, blocks))
+            )
+            parts = {"block": numbers} if self.shape[0] > 1 else {}
+            parts |= {"row": listed("rows"), "col": listed("cols")}
+            words = [f"{name}{'s' * (not text.isdigit())} {text}" for name, text in parts.items()]
+            short = f"b{numbers} " * (self.shape[0] > 1) + f"[{parts['row']}][{parts['col']}]"
+            return "\n".join(words), ", ".join(words), short
+
+        count = -(-(int(self.position.max()) + self.bits) // REGISTER_BITS)
+        y_ticks = [(place, self.prefix + text) for place, text in _ticks(count, 2 * _MOST_TICKS)]
+        title = "register" + (" (low bits on top)" if self.bits < REGISTER_BITS else "")
+        step = (1, self.bits / REGISTER_BITS)
+        return Panel(
+            self._lanes,
+            count,
+            "lane",
+            title,
+            _ticks(self._lanes, _MOST_TICKS),
+            y_ticks,
+            step,
+            self._tiles(pieces, box, labels),
+        )
+
+
+def _span(numbers: range) -> str:
+    return str(numbers.start) if len(numbers) == 1 else f"{numbers.start}–{numbers[-1]}"
+
+
+def _ticks(count: int, most: int, start: int = 0) -> list[tuple[float, str]]:
+    return [(start + number + 0.5, str(number)) for number in range(0, count, -(-count // most))]
+
+
+def register_prefix(target: str) -> str:
+    return "r" if target.startswith("sm_") else "v"

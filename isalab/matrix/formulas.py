@@ -1,0 +1,111 @@
+"""Reads the formulas of `data/layouts.csv`.
+
+Every layout deals the bits of an element's coordinates (block `b`, row `i`, column `j`, depth `k`) to two
+numbers: its lane, and its item within the lane. A formula lists each number's bits, highest first:
+
+    k5-4, k3    those bits of a coordinate
+    k^          as many of its top bits as the wave has room for
+    k           the bits that are named nowhere else
+    *           either value: the element has a copy in both lanes
+    0           a gap
+
+B has A's formula, with its column for `i`.
+"""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cache
+
+from isalab.catalog.bundled import load_rows
+from isalab.frames import Row
+
+_TOKEN = re.compile(r"(?P<name>[bijk])(?:(?P<high>\d)(?:-(?P<low>\d))?|(?P<top>\^))?")
+_CONDITIONS = ("kind", "wave", "m", "k", "bits")
+COPY = "copy"
+
+_Bit = tuple[str, int] | None
+
+
+@dataclass(frozen=True)
+class Run:
+    """`width` neighbouring bits of a coordinate, from bit `source` up, that go to bit `destination` up."""
+
+    coordinate: str
+    source: int
+    width: int
+    destination: int
+
+
+@dataclass(frozen=True)
+class Formula:
+    lane: tuple[Run, ...]
+    item: tuple[Run, ...]
+    copies: int
+    items: int  # In a lane, gaps included.
+
+
+def formula_row(architecture: str, order: str, operand: str, traits: Mapping[str, object]) -> Row | None:
+    """The row that sets the most conditions and meets them all."""
+    matches = [
+        row
+        for row in _rows().get((architecture, order, operand), ())
+        if all(row[name] is None or row[name] == traits[name] for name in _CONDITIONS)
+    ]
+    return max(matches, key=lambda row: sum(row[name] is not None for name in _CONDITIONS), default=None)
+
+
+def architectures_with_layouts() -> set[str]:
+    return {architecture for architecture, _, _ in _rows()}
+
+
+def parse_formula(row: Row, bits: Mapping[str, range], wave: int, across: str = "i") -> Formula:
+    """`bits` has each coordinate's bits that choose a place. `across` is what the row's `i` stands for."""
+    lane, item = ((row[name] or "").replace("i", across).split() for name in ("lane", "item"))
+    unnamed = {name: list(reversed(positions)) for name, positions in bits.items()}
+    dealt: dict[str, list[_Bit]] = {"0": [None], "*": [(COPY, 0)]}
+    parsed = [found for token in lane + item if (found := _TOKEN.fullmatch(token))]
+
+    def deal(token: re.Match[str], positions: list[int]) -> None:
+        dealt[token[0]] = [(token["name"], position) for position in positions]
+        unnamed[token["name"]] = [left for left in unnamed[token["name"]] if left not in positions]
+
+    for token in parsed:
+        if token["high"]:
+            deal(token, list(range(int(token["high"]), int(token["low"] or token["high"]) - 1, -1)))
+    for token in parsed:
+        if token["top"]:
+            taken = sum(len(dealt.get(other, unnamed.get(other, ()))) for other in lane if other != token[0])
+            deal(token, unnamed[token["name"]][: wave.bit_length() - 1 - taken])
+    for token in parsed:
+        if token[0] not in dealt:
+            deal(token, unnamed[token["name"]])
+    lane_bits, item_bits = ([bit for token in tokens for bit in dealt[token]] for tokens in (lane, item))
+    return Formula(_runs(lane_bits), _runs(item_bits), 1 << lane.count("*"), 1 << len(item_bits))
+
+
+def _runs(highest_first: list[_Bit]) -> tuple[Run, ...]:
+    runs: list[Run] = []
+    for destination, bit in enumerate(reversed(highest_first)):
+        if bit is None:
+            continue
+        name, source = bit
+        last = runs[-1] if runs else None
+        if last and last.coordinate == name and (name == COPY or source == last.source + last.width):
+            runs[-1] = Run(name, last.source, last.width + 1, last.destination)
+        else:
+            runs.append(Run(name, source, 1, destination))
+    return tuple(runs)
+
+
+@cache
+def _rows() -> dict[tuple[str, str, str], list[Row]]:
+    dtypes = dict.fromkeys(("wave", "m", "k", "bits"), "Int64") | dict.fromkeys(
+        ("architectures", "operands"), "object"
+    )
+    rows: dict[tuple[str, str, str], list[Row]] = {}
+    for row in load_rows("layouts", dtypes):
+        for architecture in row["architectures"]:
+            for operand in row["operands"]:
+                rows.setdefault((architecture, row["order"], operand), []).append(row)
+    return rows

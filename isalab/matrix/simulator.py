@@ -1,0 +1,148 @@
+"""Runs an operation on registers. It models placement and formats, not the order of accumulation."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from isalab.errors import IsalabError
+from isalab.matrix import sparsity
+from isalab.matrix.configuration import Configuration
+from isalab.matrix.placement import REGISTER_BITS, Placement, Places
+from isalab.matrix.registers import as_registers, read_patterns, write_patterns
+from isalab.numerics.arrays import Array, as_floats
+from isalab.numerics.base import NumberFormat
+from isalab.numerics.integers import IntegerFormat
+from isalab.numerics.lookup import number_format
+
+_ARGUMENTS = {"K": "index", "SA": "scale_a", "SB": "scale_b"}
+
+
+class Operand:
+    """One operand's values, as (blocks, rows, columns) of what is stored, and their registers."""
+
+    def __init__(self, configuration: Configuration, name: str) -> None:
+        self.placement: Placement = configuration.placement(name)
+        self.name = self.placement.operand
+        self.lanes = configuration.operation.wave
+        self.format: NumberFormat = (
+            IntegerFormat.of(2, signed=False)
+            if self.name == "K"
+            else number_format(configuration.types[self.name])
+        )
+
+    def whole(self, given: object) -> Array:
+        matrix, shape = as_floats(given), self.placement.shape
+        if matrix.shape == shape or (shape[0] == 1 and matrix.shape == shape[1:]):
+            return matrix.reshape(shape)
+        wanted = shape if shape[0] > 1 else shape[1:]
+        name = "K is made from the whole matrix A, which" if self.name == "K" else self.name
+        raise IsalabError(f"{name} has the shape {wanted}, not {matrix.shape}.")
+
+    def kept(self, matrix: Array) -> Array:
+        """What is stored of a whole matrix."""
+        return sparsity.compress(matrix)[self.name == "K"] if self.placement.is_grouped else matrix
+
+    def encode(self, values: Array) -> Array:
+        low, high = self.format.min, self.format.max
+        outside = (values < low) | (values > high)
+        if getattr(self.format, "has_infinity", False):
+            outside &= np.isfinite(values)
+        if outside.any():
+            message = f"{self.name} is {self.format.name}, from {low:g} to {high:g}, so it cannot hold "
+            message += f"{values[outside][0]:g}."
+            if self.name in ("A", "B") and not self.format.signed:
+                message += (
+                    f" For signed values, set NEG or pass {self.name.lower()}_type='int{self.format.bits}'."
+                )
+            raise IsalabError(message)
+        return np.asarray(self.format.encode(values))
+
+    def pack(self, patterns: Array) -> Array:
+        places, width = self.placement.stored, self.placement.value_bits
+        registers = write_patterns(patterns[..., None], places, width, self.lanes, self.placement.registers)
+        if (lost := read_patterns(registers, places, width) != patterns[..., None]).any():
+            first = tuple(np.argwhere(lost)[0])
+            raise IsalabError(
+                f"With these modifiers, elements of {self.name} that differ share {self.place(first)}. "
+                "To see what a broadcast does to them, pack without the modifiers and run with them."
+            )
+        return registers
+
+    def from_lanes(self, given: object) -> Array:
+        width, count = self.placement.value_bits, self.placement.registers
+        values = self.lane_values(as_floats(given))
+        lane, item = np.ogrid[: len(values), : values.shape[1]]
+        return write_patterns(self.encode(values), Places(lane, item * width), width, self.lanes, count)
+
+    def lane_values(self, values: Array) -> Array:
+        """Checks that there is a row for each lane, as long as the items that the operand uses."""
+        width = self.placement.value_bits
+        least = int(self.placement.stored.position.max()) // width + 1
+        most = self.placement.registers * REGISTER_BITS // width
+        values = values[:, None] if values.ndim == 1 else values
+        if values.ndim != 2 or len(values) != self.lanes or not least <= values.shape[1] <= most:
+            raise IsalabError(
+                f"{self.name} takes {self.lanes} lanes of {least} values each, not the shape {values.shape}."
+            )
+        return values
+
+    def patterns(self, given: object) -> Array:
+        """With a last axis for the copies."""
+        registers = as_registers(given, self.name, self.lanes, self.placement.registers)
+        return read_patterns(registers, self.placement.stored, self.placement.value_bits)
+
+    def unpack(self, given: object) -> Array:
+        patterns = self.patterns(given)
+        if (differs := patterns != patterns[..., :1]).any():
+            first = tuple(np.argwhere(differs)[0])
+            raise IsalabError(
+                f"The copies of {self.name}[{first[1]}][{first[2]}] differ: {self.place((*first[:3], 0))} "
+                f"and {self.place(first)} must be equal. `check` lists every wrong place."
+            )
+        values = np.asarray(self.format.decode(patterns[..., 0]))
+        if self.name == "K" and (unordered := values[..., 0::2] >= values[..., 1::2]).any():
+            block, row, pair = np.argwhere(unordered)[0]
+            first_index, second_index = values[block, row, 2 * pair : 2 * pair + 2]
+            raise IsalabError(
+                f"The indices in {self.place((block, row, 2 * pair, 0))} are {first_index} and "
+                f"{second_index}. The first of a pair must be the smaller."
+            )
+        return values
+
+    def as_used(self, given: object) -> Array:
+        """The values with NEG and its like applied."""
+        values = self.unpack(given)
+        signs = self.placement.signs(self.placement.stored.position[..., 0])
+        return np.asarray((np.abs(values) if self.placement.absolute else values) * signs)
+
+    def place(self, index: tuple[int, ...]) -> str:
+        lane, position = (int(array[index]) for array in self.placement.stored)
+        return f"lane {lane}, register {position // REGISTER_BITS}, bit {position % REGISTER_BITS}"
+
+
+def run(configuration: Configuration, registers: Mapping[str, object]) -> Array:
+    operation = configuration.operation
+    for name, argument in _ARGUMENTS.items():
+        if (name in operation.operands) != (registers[name] is not None):
+            verb = "needs" if name in operation.operands else "takes no"
+            raise IsalabError(f"{operation.name} {verb} `{argument}`, the registers of {name}.")
+    values = {
+        name: Operand(configuration, name).as_used(given)
+        for name, given in registers.items()
+        if given is not None or name in ("A", "B")
+    }
+    a, b = values["A"][..., None], values["B"][:, None]  # Blocks, rows, K, columns.
+    if operation.is_sparse:
+        # An index picks a row of B, so an infinity beside a zero of A stays out of the sum.
+        b = values["B"][0][sparsity.columns(values["K"])]
+    with np.errstate(invalid="ignore", over="ignore"):
+        if operation.scale_block:
+            sums = (
+                (a * b).reshape(operation.blocks, operation.m, -1, operation.scale_block, operation.n).sum(3)
+            )
+            terms = sums * values["SA"][..., None] * values["SB"][:, None]
+        else:
+            terms = a * b
+        result = terms.sum(axis=2) + values.get("C", 0)
+    d = Operand(configuration, "D")
+    return d.pack(np.asarray(d.format.encode(result)))
