@@ -156,11 +156,14 @@ def _unmodified(operation: Operation, order: str, operand: str, bits: int) -> Pl
     placing = {name: range(sizes[name].bit_length() - 1) for name in ("b", *axes)}
     if is_grouped:
         placing["k"] = placing["k"][2:]
+    lane, item = (
+        (row[name] or "").replace("i", axes[1] if operand[-1] == "B" else "i") for name in ("lane", "item")
+    )
     return Placement(
         operand,
         (operation.blocks, sizes[axes[0]], sizes[axes[1]]),
         axes,
-        parse_formula(row, placing, operation.wave, across="j" if operand[-1] == "B" else "i"),
+        parse_formula(lane, item, operation.wave, **placing),
         item_bits=4 if operand == "K" else 2 * bits if is_grouped else bits,
         is_grouped=is_grouped,
         source=row["source"],

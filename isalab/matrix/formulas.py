@@ -59,9 +59,10 @@ def architectures_with_layouts() -> set[str]:
     return {architecture for architecture, _, _ in _rows()}
 
 
-def parse_formula(row: Row, bits: Mapping[str, range], wave: int, across: str = "i") -> Formula:
-    """`bits` has each coordinate's bits that choose a place. `across` is what the row's `i` stands for."""
-    lane, item = ((row[name] or "").replace("i", across).split() for name in ("lane", "item"))
+@cache
+def parse_formula(lane_text: str, item_text: str, wave: int, **bits: range) -> Formula:
+    """`bits` has, for each coordinate, those of its bits that choose a place."""
+    lane, item = lane_text.split(), item_text.split()
     unnamed = {name: list(reversed(positions)) for name, positions in bits.items()}
     dealt: dict[str, list[_Bit]] = {"0": [None], "*": [(COPY, 0)]}
     parsed = [found for token in lane + item if (found := _TOKEN.fullmatch(token))]

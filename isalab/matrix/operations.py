@@ -74,10 +74,9 @@ def iree_intrinsic(operation: Operation, a_type: str, b_type: str) -> str | None
     if operation.is_sparse or operation.wave != operation.target.architecture.wave_sizes[0]:
         return None
     signless = [name.removeprefix("u") for name in (a_type, b_type)]
-    for row in _intrinsics().values():
+    for row in _intrinsics_of_shape(operation.m, operation.n, operation.k, operation.blocks):
         if (
             row["kind"] != "virtual"
-            and all(row[size] == getattr(operation, size) for size in ("m", "n", "k", "blocks"))
             and (row["scale_block"] or [row["a_type"], row["b_type"]] == signless)
             and _runs_on(row, operation.target)
             and _native_name(row, operation.target) == operation.name
@@ -196,6 +195,11 @@ def _ptx_name(row: Row) -> str:
 def _intrinsics() -> dict[str, Row]:
     dtypes = dict.fromkeys(("m", "n", "k", "blocks", "scale_block"), "Int64") | {"targets": "object"}
     return {row["name"].lower(): row for row in load_rows("intrinsics", dtypes)}
+
+
+@cache
+def _intrinsics_of_shape(*shape: int) -> list[Row]:
+    return [row for row in _intrinsics().values() if (row["m"], row["n"], row["k"], row["blocks"]) == shape]
 
 
 @cache

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -73,22 +73,28 @@ class Placement:
         return np.where(position & REGISTER_BITS // 2, high, low)
 
     def frame(self) -> pd.DataFrame:
-        lane, position = (array.flatten() for array in self.places)
-        block, row, col, _ = np.indices(self.places.lane.shape).reshape(4, -1)
-        # Which half of its pair holds a sparse element depends on the indices.
-        is_unknown = np.full(lane.shape, self.is_grouped and self.negated[0] != self.negated[1])
-        columns = {
-            "block": block,
-            "row": row,
-            "col": col,
-            "lane": lane,
-            "register": position >> 5,
-            "bit_offset": position & REGISTER_BITS - 1,
-            "bits": np.full(lane.shape, self.item_bits),
-            "sign": pd.arrays.IntegerArray(self.signs(position), is_unknown),
-            "absolute": np.full(lane.shape, self.absolute),
-        }
-        return pd.DataFrame(columns, copy=False)
+        return _frame(self).copy()
+
+
+# Many instructions share a placement, and copying a frame is several times as fast as building one.
+@lru_cache(maxsize=128)
+def _frame(placement: Placement) -> pd.DataFrame:
+    lane, position = (array.flatten() for array in placement.places)
+    block, row, col, _ = np.indices(placement.places.lane.shape).reshape(4, -1)
+    # Which half of its pair holds a sparse element depends on the indices.
+    is_unknown = np.full(lane.shape, placement.is_grouped and placement.negated[0] != placement.negated[1])
+    columns = {
+        "block": block,
+        "row": row,
+        "col": col,
+        "lane": lane,
+        "register": position >> 5,
+        "bit_offset": position & REGISTER_BITS - 1,
+        "bits": np.full(lane.shape, placement.item_bits),
+        "sign": pd.arrays.IntegerArray(placement.signs(position), is_unknown),
+        "absolute": np.full(lane.shape, placement.absolute),
+    }
+    return pd.DataFrame(columns)
 
 
 def _gather(runs: tuple[Run, ...], index: Mapping[str, Array]) -> Array:

@@ -18,8 +18,10 @@ def detail_rows(instructions: list[Row], calculator: list[Row]) -> list[Row]:
             facts = _from_calculator(row, known[key])
         elif architecture == "CDNA4":
             facts = _cdna4(row, known.get(("CDNA3", name)))
-        else:
+        elif architecture == "CDNA5":
             facts = _cdna5(row)
+        else:
+            raise SystemExit(f"matrix_details.py has no rule for the modifiers of {architecture}")
         is_mfma = "mfma" in name
         details[key] = {
             "architectures": row["architectures"],
