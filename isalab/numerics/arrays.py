@@ -30,7 +30,9 @@ def as_patterns(bits: object, width: int, what: str) -> Array:
     """Unsigned patterns of `width` bits. A negative number stands for its two's complement."""
     if isinstance(bits, bytes | bytearray):
         if width > 8:
-            raise IsalabError(f"One byte is too few for {what}. `unpack_register` splits bytes into elements.")
+            raise IsalabError(
+                f"One byte is too few for {what}. `unpack_register` splits bytes into elements."
+            )
         bits = np.frombuffer(bits, np.uint8)
     # Python's integers stay objects, since numpy makes floats of a mix of large and negative ones.
     array = np.asarray(bits, dtype=None if hasattr(bits, "dtype") else object)

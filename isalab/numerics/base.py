@@ -1,5 +1,7 @@
 """What floating-point and integer formats have in common."""
 
+import math
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,9 +10,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from isalab import markup
+from isalab.catalog.bits import as_integer
 from isalab.errors import IsalabError, choice
-from isalab.numerics.arrays import Array, as_patterns, unsigned_type, unwrapped
+from isalab.markup import page, table, tag
+from isalab.numerics.arrays import Array, as_pattern, as_patterns, unsigned_type, unwrapped
 
 ROUNDINGS: dict[str, Callable[[Array], Array]] = {
     "nearest_even": np.rint,
@@ -68,13 +71,34 @@ class NumberFormat(ABC):
         patterns = as_patterns(bits, self.bits, self.name).ravel()
         values = self._decode(patterns)
         columns = {
+            "format": pd.array([self.name] * len(patterns), dtype="string"),
             "hex": pd.array([self.hex(pattern) for pattern in patterns.tolist()], dtype="string"),
-            **{field.name: field.of(patterns).astype(np.int64) for field in self.fields if field.name != "value"},
+            **{
+                field.name: field.of(patterns).astype(np.int64)
+                for field in self.fields
+                if field.name != "value"
+            },
             "value": values,
             "kind": pd.array(self._kinds(values), dtype="string"),
         }
         index = pd.Index(patterns.astype(np.uint64 if self.bits == 64 else np.int64), name="bits")
         return pd.DataFrame(columns, index=index)
+
+    def neighbours(self, bits: object, count: int = 4) -> pd.DataFrame:
+        """Rows of `values` for a pattern and up to `count` on each side, `steps` away. NaN has none."""
+        pattern = as_pattern(bits, self.bits, self.name)
+        if as_integer(count) < 0:
+            raise IsalabError(f"count cannot be negative, got {count}.")
+        around = {0: pattern}
+        if not math.isnan(self.decode(pattern)):
+            rank, ranks = self._rank(pattern), self._ranks()
+            near = range(max(rank - count, ranks.start), min(rank + count + 1, ranks.stop))
+            around = {other - rank: self._ranked(other) for other in near} | around
+        return self.values(list(around.values())).assign(steps=list(around))
+
+    def explain(self, bits: object) -> str:
+        """How a pattern's fields give its value."""
+        return self._explain(as_pattern(bits, self.bits, self.name))
 
     def hex(self, pattern: int) -> str:
         return f"0x{pattern:0{-(-self.bits // 4)}x}"
@@ -115,13 +139,35 @@ class NumberFormat(ABC):
     def _encode(self, value: object, rounding: str, saturate: bool) -> Array: ...
 
     @abstractmethod
+    def _explain(self, pattern: int) -> str: ...
+
+    @abstractmethod
+    def _ranks(self) -> range:
+        """The values in rising order, numbered so that neighbours differ by one."""
+
+    @abstractmethod
+    def _rank(self, pattern: int) -> int: ...
+
+    @abstractmethod
+    def _ranked(self, rank: int) -> int: ...
+
+    @abstractmethod
     def _kinds(self, values: Array) -> Array: ...
 
     def __repr__(self) -> str:
         return "\n".join([self.title, *(f"  {heading}: {text}" for heading, text in self.facts().items())])
 
     def _repr_html_(self) -> str:
-        return markup.page(markup.tag("h3", self.title), markup.table((), self.facts().items()))
+        return page(tag("h3", self.title), table((), self.facts().items()))
+
+
+def split_powers(text: str) -> list[str]:
+    """Text and exponents in turn, with real minus signs, for setting a formula in type."""
+    parts = re.split(r"\^(\([^)]*\)|-?\d+)", text)
+    return [
+        re.sub(r"(?<!\w)-", "\N{MINUS SIGN}", part.strip("()") if at % 2 else part)
+        for at, part in enumerate(parts)
+    ]
 
 
 def number_text(value: float) -> str:

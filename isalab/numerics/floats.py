@@ -23,11 +23,12 @@ class FloatFormat(NumberFormat):
     numpy: str
 
     @cached_property
-    def dtype(self) -> np.dtype[Any]:
-        """The numpy type with these bits."""
+    def dtype(self) -> np.dtype[Any] | None:
+        """The numpy type with these bits. The releases of ml_dtypes that work with numpy 1 have no E5M3."""
         import ml_dtypes
 
-        return np.dtype(getattr(ml_dtypes, self.numpy, self.numpy))
+        found = getattr(ml_dtypes, self.numpy, None) or getattr(np, self.numpy, None)
+        return None if found is None else np.dtype(found)
 
     @property
     def ignored_bits(self) -> int:
@@ -121,7 +122,16 @@ class FloatFormat(NumberFormat):
     def _decode(self, patterns: Array) -> Array:
         if self.ignored_bits:
             patterns = np.asarray(patterns & ~patterns.dtype.type((1 << self.ignored_bits) - 1))
+        if self.dtype is None:
+            return np.asarray(self._unsigned_values[patterns])
         return as_floats(patterns.view(self.dtype))
+
+    @cached_property
+    def _unsigned_values(self) -> Array:
+        """For E5M3 without a numpy type: every value, in rising order and with NaN last."""
+        exponent, mantissa = np.divmod(np.arange(2**self.bits - 1), 2**self.mantissa_bits)
+        significand = (exponent > 0) + mantissa * self.eps
+        return np.append(np.ldexp(significand, np.maximum(exponent, 1) - self.bias), np.nan)
 
     def _encode(self, value: object, rounding: str, saturate: bool) -> Array:
         values = as_floats(value)
@@ -129,6 +139,8 @@ class FloatFormat(NumberFormat):
             raise IsalabError(f"{self.name} has no NaN, so NaN cannot be encoded.")
         with np.errstate(over="ignore", invalid="ignore"):
             stored = self._in_range(self._rounded(values, rounding), values, rounding, saturate)
+            if self.dtype is None:
+                return np.asarray(np.searchsorted(self._unsigned_values, stored), unsigned_type(self.bits))
             return np.asarray(stored).astype(self.dtype).view(unsigned_type(self.bits))
 
     def _rounded(self, values: Array, rounding: str) -> Array:
@@ -150,6 +162,29 @@ class FloatFormat(NumberFormat):
             return stored
         return np.where(values < 0 if self.has_zero else values <= 0, np.nan, stored)
 
+    def _explain(self, pattern: int) -> str:
+        value = self.decode(pattern)
+        if not math.isfinite(value) or value == 0:
+            return number_text(value)
+        parts = {field.name: field.of(pattern) for field in self.fields}
+        is_normal = abs(value) >= self.smallest_normal
+        power = f"2^({parts['exponent'] if is_normal else 1} - {self.bias})"
+        if self.mantissa_bits:
+            denominator = 2**self.mantissa_bits if self.mantissa_bits <= 10 else f"2^{self.mantissa_bits}"
+            power = f"({int(is_normal)} + {parts['mantissa']}/{denominator}) × {power}"
+        return f"{'-' * (value < 0)}{power} = {number_text(value)}"
+
+    def _ranks(self) -> range:
+        top = self._rank(self.encode(self.max)) + self.has_infinity
+        return range(-top if self.signed else 0, top + 1)
+
+    def _rank(self, pattern: int) -> int:
+        is_negative, magnitude = divmod(pattern, 1 << self.bits - self.signed)
+        return (magnitude >> self.ignored_bits) * (-1 if is_negative else 1)
+
+    def _ranked(self, rank: int) -> int:
+        return (rank < 0) << self.bits - 1 | abs(rank) << self.ignored_bits
+
     def _kinds(self, values: Array) -> Array:
         return np.select(
             [np.isnan(values), np.isinf(values), values == 0, np.abs(values) < self.smallest_normal],
@@ -159,4 +194,5 @@ class FloatFormat(NumberFormat):
 
 
 def _power_text(value: float) -> str:
-    return f"2^{math.frexp(value)[1] - 1} = {value:.6g}"
+    is_exact = value >= 2**-10
+    return f"2^{math.frexp(value)[1] - 1} " + (f"= {number_text(value)}" if is_exact else f"≈ {value:.4g}")

@@ -56,7 +56,7 @@ class IntegerFormat(NumberFormat):
         if saturate:
             whole = np.clip(whole, self.min, self.max)
         patterns = np.asarray(whole & (1 << self.bits) - 1)
-        return patterns.astype(unsigned_type(self.bits)).reshape(np.shape(value))  # type: ignore[arg-type]
+        return patterns.astype(unsigned_type(self.bits)).reshape(np.asarray(value).shape)
 
     def _whole(self, value: object, rounding: str, saturate: bool) -> Array:
         """Flat whole numbers: int64 where a float holds them exactly, else Python's own."""
@@ -68,9 +68,23 @@ class IntegerFormat(NumberFormat):
             return rounded.astype(np.int64)
         given = np.asarray(value, dtype=object).ravel()
         exact = [
-            int(item if isinstance(item, Integral) else near) for item, near in zip(given, rounded, strict=True)
+            int(item if isinstance(item, Integral) else near)
+            for item, near in zip(given, rounded, strict=True)
         ]
         return np.array(exact, dtype=object)
+
+    def _explain(self, pattern: int) -> str:
+        value = self.decode(pattern)
+        return f"{pattern} - 2^{self.bits} = {value}" if value < 0 else str(value)
+
+    def _ranks(self) -> range:
+        return range(self.min, self.max + 1)
+
+    def _rank(self, pattern: int) -> int:
+        return int(self.decode(pattern))
+
+    def _ranked(self, rank: int) -> int:
+        return rank % (1 << self.bits)
 
     def _kinds(self, values: Array) -> Array:
         return np.full(values.shape, "integer")

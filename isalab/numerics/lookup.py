@@ -100,12 +100,14 @@ def _key(text: str) -> str:
 @cache
 def _spellings() -> dict[str, NumberFormat]:
     aliases = {row["name"]: (row["aliases"] or "").split() for row in load_rows("number_formats")}
-    spellings = {}
+    spellings: dict[str, NumberFormat] = {}
     for name, found in all_formats().items():
         names = [name, found.title, found.mlir, *aliases.get(name, ())]
         if isinstance(found, FloatFormat):
             fields = [name, found.mlir[2:]] if name.startswith("e") else []
-            names += [prefix + each for each in fields for prefix in ("", f"f{found.bits}", f"fp{found.bits}")]
+            names += [
+                prefix + each for each in fields for prefix in ("", f"f{found.bits}", f"fp{found.bits}")
+            ]
             names += [] if found.ignored_bits else [found.numpy]
         else:
             names.append(f"{'si' if found.signed else 'u'}{found.bits}")

@@ -1,0 +1,182 @@
+"""The number explorer."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
+
+import ipywidgets
+import pandas as pd
+import traitlets
+
+from isalab.catalog.bits import set_bits
+from isalab.catalog.lookup import TargetLike, find_target
+from isalab.catalog.targets import architectures
+from isalab.errors import IsalabError, choice
+from isalab.folders import WIDGETS
+from isalab.markup import Html, join, tag
+from isalab.numerics.arrays import as_pattern
+from isalab.numerics.base import ROUNDINGS, NumberFormat, number_text
+from isalab.numerics.line import legible_count
+from isalab.numerics.lookup import FP8_FORMATS, all_formats, number_format
+from isalab.numerics.readings import target_readings
+from isalab.numerics.typed import Typed, parse_value
+from isalab.views import number_markup
+from isalab.views.base import Shown, View, call, canonical_list
+from isalab.views.controls import BitStrip, Picker
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+_STYLES = (WIDGETS / "numbers.css").read_text(encoding="utf-8")
+
+
+class _FieldStrip(BitStrip):
+    _css = _STYLES
+
+
+class NumberExplorer(View):
+    """One number as bits, fields and value, among its neighbours and on other targets.
+
+    Give `bits` or a `value` to encode. "fp8" and "bf8" take the flavour of the first of `targets`.
+    """
+
+    format = traitlets.Any().tag(state=True)
+    bits = traitlets.Any().tag(state=True)
+    value = traitlets.Any().tag(state=True)
+    targets = traitlets.Any().tag(state=True)
+    rounding = traitlets.Any().tag(state=True)
+    saturate = traitlets.Bool().tag(state=True)
+
+    def __init__(
+        self,
+        format: object = "e4m3fn",
+        bits: int | str | None = None,
+        *,
+        value: float | str | None = None,
+        targets: TargetLike | Iterable[TargetLike] = ("gfx942", "gfx950"),
+        rounding: str = "nearest_even",
+        saturate: bool = False,
+    ) -> None:
+        if bits is not None and value is not None:
+            raise IsalabError("Give `bits` or `value`, not both.")
+        super().__init__(
+            format=format, bits=bits, value=value, targets=targets, rounding=rounding, saturate=saturate
+        )
+        self._last: tuple[NumberFormat, int] | None = None
+        self._build_controls()
+        self.observe(self._forget_value, "bits")
+        self._start(
+            [self._formats, self._value, self._rounding, self._saturate],
+            [self._pattern, ipywidgets.Box(list(self._steppers.values())), self._targets],
+            [self._strip],
+        )
+
+    def figure(self) -> "Figure":
+        """The bits and the number line as a matplotlib figure: an 8-bit float's once for each target."""
+        from isalab import plots
+
+        if self.error or not self._last:
+            raise IsalabError(self.error)
+        found, pattern = self._last
+        frames = [
+            reading.format.neighbours(pattern, legible_count(found)).assign(target=reading.target)
+            for reading in target_readings(found, self.targets)
+            if reading.format
+        ]
+        if not any(frame["format"].iloc[0] == found.name for frame in frames):
+            frames.insert(0, self.frame)
+        return plots.number_line(pd.concat(frames))
+
+    def _build_controls(self) -> None:
+        style = {"description_width": "auto"}
+        field = {"style": style, "continuous_update": False, "layout": {"width": "230px"}}
+        menu = {"style": style, "layout": {"width": "200px"}}
+        titles = [(found.title, name) for name, found in all_formats().items()]
+        self._formats = ipywidgets.Dropdown(description="Format", options=titles, **menu)
+        self._value = ipywidgets.Text(description="Value", **field)
+        self._pattern = ipywidgets.Text(description="Pattern", **field)
+        roundings = [(name.replace("_", " "), name) for name in ROUNDINGS]
+        self._rounding = ipywidgets.Dropdown(description="Rounding", options=roundings, **menu)
+        saturate = ipywidgets.Checkbox(description="Saturate", indent=False, layout={"width": "auto"})
+        self._saturate = self._linked("saturate", saturate)
+        with_fp8 = {each.name: each.targets for each in architectures() if each.fp8 != "none"}
+        self._targets = Picker("Targets", with_fp8, {})
+        self._strip = _FieldStrip()
+        self._steppers = {
+            step: ipywidgets.Button(description=label, layout={"width": "auto"})
+            for step, label in ((-1, "← Next lower"), (1, "Next higher →"))
+        }
+        for step, button in self._steppers.items():
+            button.on_click(lambda _, step=step: self._step(step))
+        for name, control in (
+            ("format", self._formats),
+            ("value", self._value),
+            ("bits", self._pattern),
+            ("rounding", self._rounding),
+            ("targets", self._targets),
+        ):
+            control.observe(lambda change, name=name: self._enter(name, change.new), "value")
+        self._strip.observe(
+            lambda change: self._enter("bits", sum(1 << bit for bit in change.new)), "set_bits"
+        )
+
+    def _enter(self, name: str, entered: object) -> None:
+        if not self._is_syncing:
+            with self._syncing():
+                setattr(self, name, entered)
+                if name == "bits":
+                    self.value = None
+            self._refresh()
+
+    def _forget_value(self, _: object) -> None:
+        if not self._is_syncing:
+            with self._syncing():
+                self.value = None
+
+    def _step(self, step: int) -> None:
+        frame = self._shown.frame
+        if not self.error and len(patterns := frame.index[frame["steps"] == step]):
+            self._enter("bits", int(patterns[0]))
+
+    def _show(self) -> Shown:
+        self.targets = self._targets.value = canonical_list(self.targets, lambda name: find_target(name).name)
+        is_open = str(self.format).strip().lower() in FP8_FORMATS
+        found = number_format(self.format, next(iter(self.targets), None) if is_open else None)
+        self._formats.value = found.name
+        if not is_open:
+            self.format = found.name
+        self.rounding = self._rounding.value = choice("rounding", self.rounding, ROUNDINGS)
+        self._strip.bits = [
+            [bit, field.name]
+            for field in found.fields
+            for bit in reversed(range(field.bit_offset, field.bit_offset + field.bits))
+        ]
+        readings = target_readings(found, self.targets)
+        is_fp8 = any(found.name in flavours.values() for flavours in FP8_FORMATS.values())
+        self._targets.layout.display = None if is_fp8 else "none"
+        typed = None if self.value is None else parse_value(self.value)
+        self.bits = pattern = self._pattern_for(found, typed)
+        self._last = found, pattern
+        count = legible_count(found)
+        frame = found.neighbours(pattern, count)
+        self._strip.set_bits = set_bits(pattern)
+        self._pattern.value = found.hex(pattern)
+        self._value.value = number_text(found.decode(pattern)) if typed is None else str(self.value)
+        for step, button in self._steppers.items():
+            button.disabled = step not in frame["steps"].tolist()
+        code = f"{call('number_format', found.name)}.neighbours({found.hex(pattern)}, {count})"
+        return Shown(frame, code, number_markup.body(found, pattern, typed, frame, readings))
+
+    def _pattern_for(self, found: NumberFormat, typed: Typed | None) -> int:
+        """A change of format keeps a typed value; else the bits if the width stays, and the value if not."""
+        if typed is not None:
+            return typed.encode(found, self.rounding, self.saturate)
+        if self.bits is None:
+            return int(found.encode(found.max if found.bits == 8 else 1.5))
+        if self._last and self._last[0].bits != found.bits and self._last[1] == self.bits:
+            carried: Any = self._last[0].decode(self.bits)
+            return int(found.encode(0 if pd.isna(carried) else carried, saturate=True))
+        return as_pattern(self.bits, found.bits, found.name)
+
+    def _static_body(self) -> Html:
+        strip = number_markup.static_bits(*self._last) if self._last and not self.error else ""
+        return join(tag("style", Html(_STYLES)), strip, self._shown.body)
