@@ -4,6 +4,7 @@ import re
 from pathlib import Path
 
 from isalab.catalog.enums import Enum
+from isalab.catalog.intrinsics import underlying
 from isalab.catalog.targets import IREE_ENUM_COLUMNS, all_targets
 from isalab.frames import Row
 from isalab.sources.enum_definition import EnumCase
@@ -11,7 +12,7 @@ from tools.data_tables.upstream import iree_enums
 
 _KINDS = {"MMAIntrinsic": "native", "VirtualMMAIntrinsic": "virtual", "ScaledMMAIntrinsic": "scaled"}
 _NAME = re.compile(
-    r"(?P<family>\w+?)_(?P<c>B?F\d+|I32)_(?P<m>\d+)x(?P<n>\d+)x(?P<k>\d+)(?:x(?P<blocks>\d+)B|x(?P<repeats>\d+))?"
+    r"\w+?_(?P<c>B?F\d+|I32)_(?P<m>\d+)x(?P<n>\d+)x(?P<k>\d+)(?:x(?P<blocks>\d+)B|x\d+)?"
     r"_(?:B(?P<scale_block>\d+)|(?P<a>[A-Z0-9]+)(?:_(?P<b>[A-Z0-9]+))?)"
 )
 # The digits of a value 0xABCD, as the comments in IREEGPUEnums.td assign them.
@@ -60,7 +61,7 @@ def intrinsic_rows(inputs: Path, instructions: list[Row]) -> list[Row]:
                 raise SystemExit(f"The intrinsic {case.text} has a name of an unknown pattern")
             row = _named_parts(case, kind, name)
             if kind == "virtual":
-                row["targets"] = [target for target in listed if _can_expand(row, name, target, instructions)]
+                row["targets"] = [target for target in listed if _can_expand(row, target, instructions)]
             else:
                 row["targets"] = [target for target, names in listed.items() if case.text in names]
                 row |= _value_parts(case.value, kind)
@@ -101,13 +102,9 @@ def _value_parts(value: int, kind: str) -> Row:
     }
 
 
-def _can_expand(row: Row, name: re.Match[str], target: str, instructions: list[Row]) -> bool:
+def _can_expand(row: Row, target: str, instructions: list[Row]) -> bool:
     """Whether the target has the instruction that IREEGPUAttrs.cpp builds a virtual intrinsic from."""
-    if name["family"] == "VDMFMA":  # Sparse MFMAs of twice the rows.
-        needed = {"sparse": True, "m": 2 * row["m"], "k": row["k"] // int(name["repeats"])}
-    else:  # Two fp16 MFMAs along K, or one fp8 MFMA with its K reordered.
-        needed = {"sparse": False, "m": row["m"], "k": row["k"] // (2 if row["a_type"] == "f16" else 1)}
-    needed |= {column: row[column] for column in ("n", "blocks", "a_type", "b_type", "c_type")}
+    _, needed = underlying(row)
     architecture = all_targets()[target].architecture
     return architecture.matrix_engine == "MFMA" and any(
         architecture.name in instruction["architectures"] and needed.items() <= instruction.items()

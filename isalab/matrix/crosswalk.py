@@ -1,0 +1,165 @@
+"""One look-up between mnemonics, IREE's and LLVM's intrinsics, clang's builtins and ROCDL ops."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+
+import pandas as pd
+
+from isalab.catalog.intrinsics import intrinsic_rows
+from isalab.catalog.lookup import TargetLike, find_target
+from isalab.catalog.targets import Target
+from isalab.errors import IsalabError, unknown_name
+from isalab.frames import Row, build_frame
+from isalab.matrix.crosswalk_rows import Entry, entries, instruction_of
+from isalab.matrix.instructions import MatrixInstruction
+from isalab.matrix.lookup import (
+    is_mnemonic,
+    nearest_instruction,
+    spelled_instruction,
+    spellings_by_target,
+    target_list,
+)
+
+_NAMES = ("instruction", "iree_intrinsic", "llvm_intrinsic", "clang_builtin", "rocdl_op")
+_VECTORS = tuple(f"{operand}_vector" for operand in ("a", "b", "c", "d", "index", "scale"))
+_DETAILS = ("dtype", "llvm_declaration", "builtin_signature", "iree_virtual", "expansion", "note")
+_COLUMNS = {"target": "string", "wave": "Int64"} | dict.fromkeys((*_NAMES, *_VECTORS, *_DETAILS), "string")
+# The first word with a shape in it, so that a whole line of assembly, IR or C will do.
+_WORD = re.compile(r"[\w.]*(?:mma|mfma|smfma)[\w.]*(?:\d+x\d+x\d+|m\d+n\d+k\d+)[\w.]*", re.IGNORECASE)
+_PREFIX = re.compile(r"^(?:v|_*builtin_amdgcn|(?:llvm_|int_)?amdgcn|rocdl|(?:llvm_|int_)?nvvm)_")
+_OVERLOADS = re.compile(r"(?:\.(?:v\d+)?(?:b?f|i)\d+)$")
+
+
+def crosswalk(
+    name: str | None = None, target: TargetLike | None = None, *, wave: int | None = None
+) -> pd.DataFrame:
+    """Every name of a matrix instruction, with a row for each target and wave size that has it.
+
+    `name` is a mnemonic in any generation's spelling, an IREE or LLVM intrinsic, a clang builtin or a
+    ROCDL op, alone or in a pasted line. Without one, all instructions are listed.
+    """
+    found = None if target is None else find_target(target)
+    intrinsic = None if name is None else _iree_intrinsic(name)
+    if intrinsic:
+        matches = [entry for entry in entries() if intrinsic in entry.offered]
+    else:
+        matches = list(entries()) if name is None else _same_instruction(name)
+    here = [entry for entry in matches if found in (None, entry.target)]
+    if found and name is not None and not here:
+        raise _not_offered(intrinsic, matches, found) if intrinsic else _missing(name, matches, found)
+    sizes = found.architecture.wave_sizes if found else sorted({entry.cells["wave"] for entry in here})
+    if wave is not None and wave not in sizes:
+        subject = found.name if found else name or "A matrix instruction"
+        raise IsalabError(f"{subject} has waves of {' or '.join(map(str, sizes))} lanes, not {wave!r}.")
+    return build_frame(
+        (entry.row(intrinsic) for entry in here if wave in (None, entry.cells["wave"])), _COLUMNS
+    )
+
+
+def _word(text: object) -> str:
+    match = _WORD.search(str(text))
+    return match[0] if match else str(text).strip()
+
+
+def _key(word: str) -> str:
+    return _PREFIX.sub("", word.lower().replace(".", "_"))
+
+
+def _iree_intrinsic(name: str) -> Row | None:
+    """Some of IREE's names differ from a mnemonic without its `v_` only in letter case."""
+    word = _word(name)
+    for intrinsic in intrinsic_rows():
+        if word == intrinsic["name"] or (word.lower() == intrinsic["name"].lower() and not is_mnemonic(word)):
+            return intrinsic
+    return None
+
+
+def _same_instruction(name: str) -> list[Entry]:
+    """The entries of all targets for the instruction that `name` spells on any of them."""
+    mnemonics = _mnemonics(_word(name))
+    if not mnemonics:
+        known = [entry.cells[column] for entry in entries() for column in _NAMES if entry.cells.get(column)]
+        iree = [intrinsic["name"] for intrinsic in intrinsic_rows()]
+        raise unknown_name("matrix instruction, intrinsic, builtin or op", _word(name), [*known, *iree])
+    spellings = {
+        pair for each in mnemonics if is_mnemonic(each) for pair in spellings_by_target(each).items()
+    }
+    return [
+        entry
+        for entry in entries()
+        if (entry.target.name, entry.instruction) in spellings
+        or (entry.instruction in mnemonics and not is_mnemonic(entry.instruction))
+    ]
+
+
+def _mnemonics(word: str) -> list[str]:
+    if is_mnemonic(word):
+        return [spelled_instruction(word).instruction]
+    # An overloaded intrinsic ends in its operand types.
+    while _key(word) not in _by_key() and _OVERLOADS.search(word):
+        word = _OVERLOADS.sub("", word)
+    return _by_key().get(_key(word), [])
+
+
+@cache
+def _by_key() -> dict[str, list[str]]:
+    mnemonics: dict[str, dict[str, None]] = {}
+    for entry in entries():
+        names = [entry.cells[column] for column in ("llvm_intrinsic", "clang_builtin", "rocdl_op")]
+        for name in filter(None, names if is_mnemonic(entry.instruction) else [*names, entry.instruction]):
+            mnemonics.setdefault(_key(name), {})[entry.instruction] = None
+    return {key: list(found) for key, found in mnemonics.items()}
+
+
+def _homes(matches: Iterable[Entry]) -> str:
+    return target_list(dict.fromkeys(entry.target.name for entry in matches))
+
+
+def _missing(name: str, matches: list[Entry], target: Target) -> IsalabError:
+    first = matches[0]
+    is_amd = is_mnemonic(first.instruction)
+    wanted = spelled_instruction(first.instruction) if is_amd else instruction_of(first.built_on[0])
+    return IsalabError(
+        f"{target.name} has no {_word(name)}: it exists on {_homes(matches)}. {_nearest(wanted, target)}"
+    )
+
+
+def _not_offered(intrinsic: Row, matches: list[Entry], target: Target) -> IsalabError:
+    name = intrinsic["name"]
+    same = [entry for entry in entries() if entry.target == target and intrinsic in entry.built_on]
+    if not same:
+        listed = " IREE lists it there, but LLVM 22 cannot compile it." * (
+            target.name in intrinsic["targets"]
+        )
+        advice = _nearest(instruction_of(intrinsic), target)
+        return IsalabError(
+            f"{target.name} has no {name}: IREE offers it on {_homes(matches)}.{listed} {advice}"
+        )
+    return IsalabError(
+        f"IREE's bundled descriptions have {name} on {_homes(matches)}, not on {target.name}. "
+        f"The instruction is there, as {_labelled(same[0])}."
+    )
+
+
+def _nearest(wanted: MatrixInstruction, target: Target) -> str:
+    own = [entry for entry in entries() if entry.target == target]
+    if not own:
+        return f"{target.name} has no matrix instructions."
+    if nearest := nearest_instruction(wanted, target):
+        own = [entry for entry in own if entry.instruction == nearest.instruction]
+        closest = min(own, key=lambda entry: entry.cells["dtype"] != nearest.dtype)
+        return f"The nearest on {target.name} is {_labelled(closest)}."
+
+    def distance(entry: Entry) -> tuple[bool, ...]:
+        other = instruction_of(entry.built_on[0])
+        same_input = str(wanted.a_type).startswith(str(other.a_type))  # FNUZ is a suffix.
+        return other.dtype != wanted.dtype, not same_input, other.c_type != wanted.c_type, other.n != wanted.n
+
+    # Of NVIDIA's instructions, only those that IREE uses are known.
+    return f"The nearest known on {target.name} is {_labelled(min(own, key=distance))}."
+
+
+def _labelled(entry: Entry) -> str:
+    names = entry.row()["iree_intrinsic"]
+    return f"{entry.instruction} (IREE's {names})" if names else entry.instruction

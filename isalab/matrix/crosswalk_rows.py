@@ -1,0 +1,148 @@
+"""The crosswalk's rows: what LLVM 22 compiled, joined with IREE's intrinsics."""
+
+from dataclasses import dataclass, fields
+from functools import cache
+
+from isalab.catalog.bundled import load_rows
+from isalab.catalog.intrinsics import intrinsic_rows, ptx_mnemonic, underlying
+from isalab.catalog.targets import Target, all_targets
+from isalab.frames import Row
+from isalab.matrix.instructions import MatrixInstruction, instructions_of
+
+_INDEX_REGISTER_BITS = 32
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One way to emit an instruction on a target."""
+
+    target: Target
+    cells: Row
+    built_on: tuple[Row, ...]  # IREE's intrinsics that are made of it, on any target.
+
+    @property
+    def instruction(self) -> str:
+        return str(self.cells["instruction"])
+
+    @property
+    def offered(self) -> list[Row]:
+        """Those of `built_on` that IREE offers here."""
+        described = _described_target(self.target)
+        return [intrinsic for intrinsic in self.built_on if described in intrinsic["targets"]]
+
+    def row(self, asked: Row | None = None) -> Row:
+        """With an intrinsic of IREE's, only that one is named."""
+        # IREE has no WMMA in waves of 64.
+        is_iree_wave = self.cells["wave"] == self.target.architecture.wave_sizes[0]
+        intrinsics = ([asked] if asked else self.offered) if is_iree_wave else []
+        virtual = [intrinsic for intrinsic in intrinsics if intrinsic["kind"] == "virtual"]
+        native = [intrinsic for intrinsic in intrinsics if intrinsic not in virtual]
+        notes = self._notes()
+        if self.offered and not is_iree_wave:
+            notes.append(f"IREE uses waves of {self.target.architecture.wave_sizes[0]}.")
+        return self.cells | {
+            "target": self.target.name,
+            "iree_intrinsic": ", ".join(intrinsic["name"] for intrinsic in native) or None,
+            "iree_virtual": ", ".join(intrinsic["name"] for intrinsic in virtual) or None,
+            "expansion": "; ".join(self._expansion(intrinsic) for intrinsic in virtual) or None,
+            "note": " ".join(notes) or None,
+        }
+
+    def _expansion(self, intrinsic: Row) -> str:
+        count, needed = underlying(intrinsic)
+        how = ["along K"] if count > 1 else [] if needed["sparse"] else ["with K reordered"]
+        if needed["sparse"]:
+            how.append("with each dense row of A split over two sparse rows, whose results are added")
+        return f"{intrinsic['name']} = {count} × {self.instruction} {', '.join(how)}"
+
+    def _notes(self) -> list[str]:
+        builtin, described = self.cells["clang_builtin"] or "", _described_target(self.target)
+        facts = _instruction(self.target, self.cells)
+        index_bits = int(facts.m or 0) * int(facts.k or 0) // facts.wave if facts and facts.sparse else 0
+        notes = {
+            "The tied form keeps the other half of each D register.": "_tied_" in builtin,
+            "The scaled intrinsic gives this instruction when both scales are the constant 0.": (
+                "_scale_" in builtin and "_scale_" not in self.instruction
+            ),
+            f"A lane has {index_bits} bits of index, and LLVM 22's builtin sets only the low 32.": (
+                index_bits > _INDEX_REGISTER_BITS and self.cells["index_vector"] == "i32"
+            ),
+            "MLIR 22 has no ROCDL op for it.": facts and not self.cells["rocdl_op"],
+            "clang 22 has no builtin for it.": not builtin,
+            f"IREE's description of {self.target.name} is not bundled"
+            + (f"; {described} stands in." if described else "."): (
+                self.built_on and described != self.target.name
+            ),
+        }
+        return [note for note, holds in notes.items() if holds]
+
+
+@cache
+def entries() -> tuple[Entry, ...]:
+    rows = load_rows("crosswalk", {"targets": "object", "wave": "Int64"})
+    found = []
+    for target in all_targets().values():
+        own = [row for row in rows if target.name in row["targets"]]
+        found += [Entry(target, row, _built_on(target, row)) for row in own]
+    return tuple(found)
+
+
+def instruction_of(intrinsic: Row) -> MatrixInstruction:
+    """What one of IREE's intrinsics asks of the hardware, as an instruction to measure others against."""
+    dtype = next(entry.cells["dtype"] for entry in entries() if intrinsic in entry.built_on)
+    known: Row = {"d_type": intrinsic["c_type"], "scale_block": intrinsic["scale_block"], "dtype": dtype}
+    blank: Row = dict.fromkeys(column.name for column in fields(MatrixInstruction))
+    return MatrixInstruction(**(blank | underlying(intrinsic)[1] | known))
+
+
+def _instruction(target: Target, row: Row) -> MatrixInstruction | None:
+    """None for NVIDIA, whose instructions the catalog has only as rates."""
+    return _instructions(target, row["wave"]).get((row["instruction"], row["dtype"]))
+
+
+@cache
+def _instructions(target: Target, wave: int) -> dict[tuple[str, str], MatrixInstruction]:
+    return {(row.instruction, row.dtype): row for row in instructions_of(target, wave)}
+
+
+def _built_on(target: Target, row: Row) -> tuple[Row, ...]:
+    facts = _instruction(target, row)
+    if facts is None:
+        nvidia = (each for each in intrinsic_rows() if each["value_vendor"] == "NVIDIA")
+        return tuple(each for each in nvidia if ptx_mnemonic(each) == row["instruction"])
+    if "_tied_" in row["clang_builtin"]:
+        return ()
+    return tuple(
+        intrinsic
+        for intrinsic, needed in _by_shape().get((facts.m, facts.n, facts.k, facts.blocks, facts.sparse), ())
+        if ("MFMA" in intrinsic["name"]) == (target.architecture.matrix_engine == "MFMA")
+        and intrinsic["scale_block"] == facts.scale_block
+        and needed["c_type"] == facts.c_type == facts.d_type
+        and _takes(facts, needed)
+    )
+
+
+def _takes(facts: MatrixInstruction, needed: Row) -> bool:
+    if facts.condition and facts.instruction.startswith("v_wmma"):
+        return False  # MLIR prefers the WMMAs that have the 8-bit types in their names.
+    # A scaled intrinsic leaves its input types open.
+    return all(needed[side] in (None, *getattr(facts, side).split("|")) for side in ("a_type", "b_type"))
+
+
+@cache
+def _by_shape() -> dict[tuple[object, ...], list[tuple[Row, Row]]]:
+    grouped: dict[tuple[object, ...], list[tuple[Row, Row]]] = {}
+    for intrinsic in intrinsic_rows():
+        if intrinsic["value_vendor"] != "NVIDIA":
+            needed = underlying(intrinsic)[1]
+            shape = tuple(needed[size] for size in ("m", "n", "k", "blocks", "sparse"))
+            grouped.setdefault(shape, []).append((intrinsic, needed))
+    return grouped
+
+
+@cache
+def _described_target(target: Target) -> str | None:
+    """The target if IREE's description of it is bundled, else another that has the same instructions."""
+    described = {name for intrinsic in intrinsic_rows() for name in intrinsic["targets"]}
+    alike = target.architecture.targets if target.architecture.vendor == "AMD" else ()
+    return next((name for name in (target.name, *alike) if name in described), None)

@@ -1,0 +1,51 @@
+"""Rebuilds data/crosswalk.csv, or with --check, fails if it differs from a rebuild.
+
+python -m tools.crosswalk [--check]
+
+It needs clang-22, llc-22 and mlir-tblgen-22 on PATH, and MLIR's headers.
+"""
+
+import argparse
+import sys
+
+from isalab.catalog.targets import all_targets
+from isalab.folders import DATA
+from isalab.frames import Row
+from tools.crosswalk import amd, nvidia
+from tools.data_tables.csv_files import csv_text
+
+TABLE = DATA / "crosswalk.csv"
+
+
+def build() -> str:
+    """Compiles for every target and wave size. Targets with the same answer share a row."""
+    merged: dict[tuple[object, ...], Row] = {}
+    for target in all_targets().values():
+        architecture = target.architecture
+        if architecture.matrix_engine == "none":
+            continue
+        for wave in architecture.wave_sizes:
+            for row in amd.rows(target, wave) if architecture.vendor == "AMD" else nvidia.rows(target):
+                merged.setdefault(tuple(row.items()), {"targets": []} | row)["targets"].append(target.name)
+    return csv_text(list(merged.values()))
+
+
+def main(arguments: list[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument(
+        "--check", action="store_true", help="write nothing; exit with 1 if the table differs"
+    )
+    is_check = parser.parse_args(arguments).check
+    text = build()
+    if TABLE.exists() and TABLE.read_text(encoding="utf-8") == text:
+        return 0
+    print(f"{TABLE.name} {'differs from a rebuild' if is_check else 'rewritten'}")
+    if not is_check:
+        TABLE.write_text(text, encoding="utf-8", newline="\n")
+    return int(is_check)
+
+
+if __name__ == "__main__":
+    sys.exit(main())
