@@ -122,12 +122,11 @@ def test_rounding_and_overflow(name, rounding, saturate):
 @pytest.mark.parametrize("name", [name for name in ORACLES if name != "tf32"])
 def test_the_default_is_a_cast_by_ml_dtypes(name):
     ours = isalab.number_format(name)
-    if ours.dtype is None:
-        pytest.skip("this ml_dtypes has no E5M3")
+    if not ours.signed and isalab.number_format("e5m3").dtype is None:
+        pytest.skip("older releases of ml_dtypes lack E5M3, and round E8M0 differently")
     with np.errstate(over="ignore", invalid="ignore"):
         values = probes(name).astype(np.float32)
-        # Older releases of ml_dtypes go wrong for E8M0 at both ends of fp32.
-        values = values[(np.abs(values) >= 2.0**-126) & (np.abs(values) <= 2.0**127)]
+        values = values[np.abs(values) >= np.finfo(np.float32).smallest_normal]
         assert_identical(ours.round(values), values.astype(ours.dtype).astype(float))
 
 
