@@ -19,7 +19,12 @@ from isalab.machine_code.decode import decode, valid_targets
 from isalab.machine_code.fields import encode, fields
 from isalab.machine_code.search import search_instructions
 from isalab.machine_code.tables import encodings, instructions, operands
+from isalab.matrix.crosswalk import crosswalk
 from isalab.matrix.instructions import matrix_instructions
+from isalab.matrix.mma import layout, mma
+from isalab.numerics.lookup import number_format, number_formats
+from isalab.numerics.mx import quantize_mx
+from isalab.numerics.registers import unpack_register
 from isalab.porting.compare import compare, side_by_side
 from isalab.sources.enum_files import read_enums
 from isalab.sources.tensile_capabilities import read_capabilities
@@ -36,6 +41,7 @@ __all__ = [
     "capabilities",
     "capability_notes",
     "compare",
+    "crosswalk",
     "decode",
     "devices",
     "encode",
@@ -46,11 +52,16 @@ __all__ = [
     "formats",
     "instructions",
     "intrinsics",
+    "layout",
     "matrix_instructions",
+    "mma",
+    "number_format",
+    "number_formats",
     "operand_types",
     "operands",
     "peak",
     "peaks",
+    "quantize_mx",
     "read_capabilities",
     "read_enums",
     "read_formats",
@@ -58,6 +69,7 @@ __all__ = [
     "search_instructions",
     "side_by_side",
     "targets",
+    "unpack_register",
     "valid_targets",
 ]
 

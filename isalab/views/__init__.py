@@ -5,6 +5,8 @@ from isalab.views.comparer import Comparer
 from isalab.views.encoding_inspector import EncodingInspector
 from isalab.views.enum_inspector import EnumInspector
 from isalab.views.instruction_browser import InstructionBrowser
+from isalab.views.layout_explorer import LayoutExplorer
+from isalab.views.number_explorer import NumberExplorer
 from isalab.views.throughput_explorer import ThroughputExplorer
 
 __all__ = [
@@ -13,5 +15,7 @@ __all__ = [
     "EncodingInspector",
     "EnumInspector",
     "InstructionBrowser",
+    "LayoutExplorer",
+    "NumberExplorer",
     "ThroughputExplorer",
 ]
