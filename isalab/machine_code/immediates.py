@@ -1,6 +1,6 @@
 """Pieces that print numbers, words and looked-up names."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from isalab.machine_code.constants import as_inline, literal64_text, signed
 from isalab.machine_code.pieces import ALWAYS_LITERAL, Check, Context, Piece, field_names
@@ -61,10 +61,16 @@ def lookup(context: Context, field: str, table: str, required: str = "") -> Piec
     return Piece(lambda word: names.get(value(word), ""), False, field_names(field), check)
 
 
-def symbol(context: Context, field: str, table: str, style: str) -> Piece:
+def symbol(context: Context, field: str, table: str, style: str, mask: str) -> Piece:
     """An operand with names for some values, and numbers for the others."""
-    value, names, spell = context.encoding.getter(field), context.names.tables[table], NUMBER_STYLES[style]
-    return Piece(lambda word: names.get(value(word)) or spell(value(word), 16), True, field_names(field))
+    value, names = context.encoding.getter(field), context.names.tables[table]
+    return Piece(lambda word: symbol_text(value(word), names, style, int(mask)), True, field_names(field))
+
+
+def symbol_text(value: int, names: Mapping[int, str], style: str, mask: int) -> str:
+    """A name stands whatever the bits outside `mask` are. Entries that are only numbers do not."""
+    text = names.get(value & mask, "")
+    return text if text and (value <= mask or "_" in text) else NUMBER_STYLES[style](value, 16)
 
 
 def attribute(context: Context, index: str, channel: str) -> Piece:

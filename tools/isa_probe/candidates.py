@@ -81,7 +81,7 @@ def _registers(encoding: Encoding, reference: str, counts: list[int], has_halves
     if "acc" in fields:
         banks += ["acc=acc"] if fields["acc"].bits == 1 else ["acc=acc.0", "acc=acc.1"]
     if has_halves:
-        banks = ["", "half=top", "half=0"]
+        banks = ["", "half=0" if "op_sel" in fields else "half=top"]
         banks += [f"half=op_sel.{bit}" for bit in range(fields["op_sel"].bits)] if "op_sel" in fields else []
     shapes: list[tuple[str, str]] = []
     if (name[0] != "s" or "." in reference) and bits == 8:

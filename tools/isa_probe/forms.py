@@ -14,6 +14,7 @@ from tools.isa_probe.synthesis import explained, synthesise, with_source_types
 
 # LLVM misprints a few values, such as some DPP8 selectors from 128 to 248.
 _NEARLY_ALL = 0.98
+_FEWEST_SAMPLES = 20
 
 
 @dataclass(frozen=True)
@@ -86,7 +87,7 @@ def learn(target: str, family: str, opcodes: Opcodes) -> Learned:
     llvm = disassemblers(target)
     learned = Learned()
     scalars, pairs = (
-        _scalar_names(llvm, encodings["SOP1"], opcodes, name) for name in ("s_mov_b32", "s_mov_b64")
+        _scalar_names(llvm, encodings, opcodes, name) for name in ("v_mov_b32", "s_mov_b64")
     )
     learned.scalars, learned.scalar_pairs = (
         register(learned.tables, "scalars", scalars),
@@ -135,6 +136,8 @@ class _SyntaxFinder:
         if not found:
             self._noisy.add(key)
             samples.keep_what_assembles()
+            if len(samples.bodies) < _FEWEST_SAMPLES:
+                self._learned.misses.append(f"{samples.reading.mnemonic} ({key[0]}): only {len(samples.bodies)} samples")
             found = self._first_fit(known, samples, _NEARLY_ALL) or self._best_effort(siblings, samples)
         if found not in known:
             known.insert(0, found)
@@ -177,12 +180,10 @@ class _SyntaxFinder:
         return best
 
 
-def _scalar_names(
-    llvm: dict[int, Disassembler], sop1: Encoding, opcodes: Opcodes, mnemonic: str
-) -> dict[int, str]:
-    base = next(word for _, _, word, reading in opcodes if reading.mnemonic == mnemonic)
-    prober = Prober(llvm, sop1)
-    readings = {code: prober.read(sop1.fields["ssrc0"].put(base, code)) for code in range(255)}
+def _scalar_names(llvm: dict[int, Disassembler], encodings: dict[str, Encoding], opcodes: Opcodes, mnemonic: str) -> dict[int, str]:
+    name, base = next((name, word) for name, _, word, reading in opcodes if reading.mnemonic == mnemonic)
+    prober = Prober(llvm, encodings[name])
+    readings = {code: prober.read(base & ~0xFF | code) for code in range(255)}
     texts = {
         code: reading.body.split(", ")[1]
         for code, reading in readings.items()

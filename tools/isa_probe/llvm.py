@@ -4,6 +4,8 @@ import ctypes
 import faulthandler
 import re
 import subprocess
+import weakref
+from contextlib import suppress
 from functools import cache
 from multiprocessing import Pipe, get_context
 from multiprocessing.connection import Connection
@@ -45,9 +47,10 @@ class Disassembler:
         """As `read`, but in a child process. A crash counts as a refusal."""
         if self._child is None:
             ours, theirs = Pipe()
-            process = get_context("fork").Process(target=self._serve, args=(theirs,), daemon=True)
+            process = get_context("fork").Process(target=self._serve, args=(theirs, ours), daemon=True)
             process.start()
             theirs.close()
+            weakref.finalize(self, process.kill)
             self._child = ours
         try:
             self._child.send(bits)
@@ -56,10 +59,12 @@ class Disassembler:
             answer = self._child = None
         return answer
 
-    def _serve(self, connection: Connection) -> None:
+    def _serve(self, connection: Connection, parents_end: Connection) -> None:
         faulthandler.disable()
-        while True:
-            connection.send(self.read(connection.recv()))
+        parents_end.close()
+        with suppress(EOFError, ConnectionError):
+            while True:
+                connection.send(self.read(connection.recv()))
 
     def knows(self, mnemonics: list[str]) -> list[bool]:
         """Whether the assembler has each mnemonic on this target."""
@@ -76,11 +81,10 @@ class Disassembler:
 
     def assemble(self, lines: list[str]) -> list[tuple[str, bytes] | None]:
         """For each line, the mnemonic as LLVM prints it and the bytes, or None if it is refused."""
-        result = self._assembler(lines)
-        refused = {int(line) for line in re.findall(r"<stdin>:(\d+):\d+: error", result.stderr)}
-        printed = iter(re.findall(r"^\s*(\w+).*; encoding: \[(.*)\]", result.stdout, re.MULTILINE))
-        found = [None if number in refused else next(printed) for number in range(1, len(lines) + 1)]
-        return [
-            pair and (pair[0], bytes.fromhex(re.sub(r"0x|,", "", pair[1].replace("A", "00"))))
-            for pair in found
-        ]
+        # Labels pair output with input: LLVM both refuses and emits some lines.
+        output = self._assembler([f"L{index}:\n{line}" for index, line in enumerate(lines)]).stdout
+        found = {
+            int(index): (mnemonic, bytes.fromhex(re.sub(r"0x|,", "", code.replace("A", "00"))))
+            for index, mnemonic, code in re.findall(r"L(\d+):\s+(\w+).*; encoding: \[(.*)\]", output)
+        }
+        return [found.get(index) for index in range(len(lines))]

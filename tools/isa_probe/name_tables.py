@@ -1,10 +1,11 @@
 """Learns modifiers and symbolic operands by trying every value of the fields that they depend on."""
 
+import itertools
 import re
 from hashlib import sha256
 
 from isalab.machine_code.bitfields import Field
-from isalab.machine_code.immediates import NUMBER_STYLES
+from isalab.machine_code.immediates import NUMBER_STYLES, symbol_text
 from tools.isa_probe.candidates import spec
 from tools.isa_probe.sampling import Samples
 
@@ -66,6 +67,8 @@ def _deciding_fields(seen: dict[int, str], fields: list[Field], base: int) -> li
         word ^ base for word, text in seen.items() if text != seen[base] and (word ^ base).bit_count() == 1
     ]
     flipped = [field for field in fields if any(bit & field.mask for bit in changed)]
+    if [field.name for field in flipped] == ["th"]:  # One hint in 32 is named by its scope.
+        flipped += [field for field in fields if field.name == "scope"]
     for deciding in (
         [*flipped, *extra] for extra in ([], *([field] for field in fields if field not in flipped))
     ):
@@ -99,9 +102,10 @@ def symbol_candidates(samples: Samples, tables: Tables) -> list[str]:
     for value in range(1 << field.bits):
         if body := samples.body(field.put(samples.base, value)):
             texts[value] = body.split(", ", leading)[-1].strip()
-    named = {
-        style: {value: text for value, text in texts.items() if text != NUMBER_STYLES[style](value, 16)}
-        for style in ("dec", "hex", "short")
-    }
-    style = min(named, key=lambda style: len(named[style]))
-    return [spec("symbol", name, register(tables, samples.reading.mnemonic, named[style]), style)]
+    options = []
+    for style, mask in itertools.product(("dec", "hex", "short"), (0xFF, 0x3FF, 0xFFFF)):
+        names = {value: text for value, text in texts.items() if value <= mask and text != NUMBER_STYLES[style](value, 16)}
+        if all(symbol_text(value, names, style, mask) == text for value, text in texts.items()):
+            options.append((len(names), style, mask, names))
+    _, style, mask, names = min(options, key=lambda option: option[:3])
+    return [spec("symbol", name, register(tables, samples.reading.mnemonic, names), style, str(mask))]

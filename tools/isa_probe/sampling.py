@@ -26,6 +26,7 @@ _SEEDS = {
     r"dpp_ctrl": (0, 0x150),
     r"op_sel_hi": (0, 3),
     r"gds|lds|glc|sc0|th|unrm|r128|op_sel_hi2|imm": (0, 1),
+    r"dst_sel": (0, 6),
     r"abid": (1, 0),
 }
 # LLVM aborts on the values past these.
@@ -62,7 +63,8 @@ class Prober:
             self._identity |= WAVE64.mask
 
     def read(self, word: int) -> Reading | None:
-        if any(field.of(word) > largest for field, largest in self._limits):
+        mask, value = self.encoding.identity
+        if word & mask != value or any(field.of(word) > largest for field, largest in self._limits):
             return None
         llvm = self.disassemblers.get(64 if word & WAVE64.mask else 32, self._default)
         # LLVM crashes on a literal in an operand that takes none, and on odd operands of F8F6F4.
@@ -158,14 +160,21 @@ class Samples:
         for bit in [*self._free_bits(), *(wave.mask for wave in waves)]:
             if bit & assigned:
                 self._add(self.base ^ bit & ~frozen)
-        generator = random.Random(0)
         fields = [*self.prober.free_fields(), *self._others, *waves]
+        for field in fields:
+            for value in range(1 << field.bits) if field.bits <= 4 else ():
+                self._add(field.put(self.base, value) & ~frozen | self.base & frozen)
+        stuck = self.constant_bits() | frozen
+        generator = random.Random(0)
         word = self.base
-        for _ in range(_MUTATIONS * (4 if is_image else 2 if len(fields) > 8 else 1)):
+        is_memory = any(name in self.prober.encoding.fields for name in ("soffset", "saddr", "dmask"))
+        for step in range(_MUTATIONS * (4 if is_memory else 2 if len(fields) > 8 else 1)):
             mutated = word
-            for field in generator.sample(fields, min(4 if is_image else 2, len(fields))):
+            for field in generator.sample(fields, generator.randint(min(1, len(fields)), len(fields))):
                 mutated = field.put(mutated, _value(field, generator))
-            mutated = mutated & ~frozen | self.base & frozen
+            # Now and then, try the bits that no single flip could change.
+            kept = stuck if step % 5 else frozen
+            mutated = mutated & ~kept | self.base & kept
             word = mutated if self._add(mutated) else word
 
     def body(self, word: int, literal_size: int = 0) -> str | None:
@@ -203,6 +212,8 @@ def _value(field: Field, generator: random.Random) -> int:
         return generator.choice(field.values)
     if field.bits > 1 and generator.random() < 0.15:
         return 0
+    if field.name == "dmask" and generator.random() < 0.6:  # All that atomics and gathers take.
+        return generator.choice((1, 1, 3, 15))
     if field.name in ("saddr", "soffset", "vaddr2", "vaddr3") and generator.random() < 0.5:
         return generator.choice(_ABSENT)
     if SOURCE.fullmatch(field.name):
