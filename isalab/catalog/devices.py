@@ -16,6 +16,7 @@ _COLUMNS = {
     "architecture": "string",
     "compute_units": "Int64",
     "unit": "string",
+    "dies": "Int64",
     "boost_clock_mhz": "Int64",
     "tensor_clock_mhz": "Int64",
     "memory_gb": "Int64",
@@ -37,6 +38,7 @@ class Device:
     target: str
     compute_units: int
     unit: str  # What `compute_units` counts: CU, WGP or SM.
+    dies: int | None  # How many GPUs the board shows to software. A kernel runs on one of them.
     boost_clock_mhz: int
     tensor_clock_mhz: int | None
     memory_gb: int | None

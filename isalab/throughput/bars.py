@@ -16,7 +16,7 @@ MEASURES = {
     "tflops_per_watt": "Peak TFLOPS or TOPS per rated watt",
 }
 # Okabe and Ito's palette, which stays distinct with colour blindness.
-_COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c8c", "#c9b800")
+COLOURS = ("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#56b4e9", "#d55e00", "#8c8c8c", "#c9b800")
 
 
 @dataclass(frozen=True)
@@ -49,7 +49,7 @@ def arrange(frame: pd.DataFrame, measure: str) -> Bars:
     measure = choice("measure", measure, MEASURES)
     rows = frame_rows(frame)
     devices = dict.fromkeys(row["device"] for row in rows)
-    colours = {device: _COLOURS[index % len(_COLOURS)] for index, device in enumerate(devices)}
+    colours = {device: COLOURS[index % len(COLOURS)] for index, device in enumerate(devices)}
     groups: dict[str, list[Bar]] = {}
     for row in sorted(
         rows, key=lambda row: (DTYPES.index(row["dtype"]), not row["default_accumulator"], row["sparse"])

@@ -3,14 +3,13 @@
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
-from functools import cache
 
 import pandas as pd
 
-from isalab.catalog.bundled import load_rows
-from isalab.catalog.lookup import TargetLike, find_target, one_or_many
+from isalab.catalog.lookup import TargetLike, one_or_many
 from isalab.errors import IsalabError, choice
 from isalab.frames import Row, build_frame
+from isalab.throughput.capacities import Capacity, find_capacity
 from isalab.throughput.sizes import whole_number
 
 # An argument of `occupancy`, and its name in a sentence.
@@ -37,28 +36,6 @@ _AGPR_ALIGNMENT = 4
 
 
 @dataclass(frozen=True)
-class Capacity:
-    """What the SIMDs that share one LDS can hold: a CU, or on RDNA and gfx1250 a WGP."""
-
-    target: str
-    wave: int
-    simds: int
-    max_waves: int
-    vgpr_file: int
-    vgpr_granule: int
-    agpr_file: str  # none, separate or shared
-    sgpr_file: int | None  # None where every wave has SGPRs of its own.
-    lds_pool_bytes: int
-    lds_granule_bytes: int
-    barriers: int
-    max_vgprs: int
-    max_agprs: int
-    max_sgprs: int
-    max_lds_bytes: int
-    max_workgroup_size: int
-
-
-@dataclass(frozen=True)
 class Usage:
     vgprs: int
     agprs: int
@@ -82,12 +59,17 @@ class Occupancy:
     resident_workgroups: int
     resident_waves_per_simd: float
 
+    @property
+    def advice(self) -> str | None:
+        """`to_free` as a sentence."""
+        amounts = " and ".join(f"{amount:,} {RESOURCES[name]}" for name, amount in self.to_free.items())
+        return f"Free {amounts} for {self.next_waves_per_simd} waves." if amounts else None
+
     def __repr__(self) -> str:
         waves = f"{self.waves_per_simd} of {self.max_waves_per_simd} waves per SIMD"
         text = f"{self.target}, wave{self.wave}: {waves}, limited by {LIMITS[self.limit]}."
-        if self.to_free:
-            amounts = " and ".join(f"{amount:,} {RESOURCES[name]}" for name, amount in self.to_free.items())
-            text += f" Free {amounts} for {self.next_waves_per_simd}."
+        if self.advice:
+            text += f" {self.advice}"
         if not self.resident_workgroups:
             text += " The registers of one workgroup do not fit, so it cannot launch."
         elif self.resident_waves_per_simd != self.waves_per_simd:
@@ -146,26 +128,6 @@ def occupancy_steps(
     capacities = dict.fromkeys(find_capacity(name, wave) for name in one_or_many(targets))
     rows = (row for found in capacities for row in _steps(found, _checked(found, held), resource))
     return build_frame(rows, _STEP_COLUMNS)
-
-
-@cache
-def capacities() -> dict[tuple[str, int], Capacity]:
-    numbers = dict.fromkeys(Capacity.__annotations__.keys() - {"target", "agpr_file"}, "Int64")
-    rows = load_rows("occupancy", numbers)
-    found = (Capacity(**{name: row[name] for name in Capacity.__annotations__}) for row in rows)
-    return {(capacity.target, capacity.wave): capacity for capacity in found}
-
-
-def find_capacity(name: TargetLike, wave: int | None) -> Capacity:
-    target = find_target(name)
-    sizes = target.architecture.wave_sizes
-    if (target.name, sizes[0]) not in capacities():
-        known = ", ".join(dict.fromkeys(name for name, _ in capacities()))
-        raise IsalabError(f"The occupancy limits of {target.name} are not known. Known: {known}.")
-    lanes = sizes[0] if wave is None else whole_number("wave", wave)
-    if lanes not in sizes:
-        raise IsalabError(f"{target.name} has waves of {' or '.join(map(str, sizes))} lanes, not {wave!r}.")
-    return capacities()[target.name, lanes]
 
 
 def _checked(capacity: Capacity, usage: Usage) -> Usage:

@@ -99,15 +99,16 @@ def peaks(
 
 def fastest(instructions: Iterable[MatrixInstruction]) -> list[MatrixInstruction]:
     """For each type, accumulator and sparsity, the fastest instruction; of equals, the plainest."""
-
-    def rank(row: MatrixInstruction) -> tuple[object, ...]:
-        oddities = (bool(row.note), bool(row.scale_block), bool(row.condition), "bf8" in row.instruction)
-        return -row.ops_per_clock, *oddities, row.blocks, row.c_type != row.d_type, row.m
-
     best: dict[tuple[str, str | None, bool], MatrixInstruction] = {}
-    for row in sorted(instructions, key=rank):
+    for row in sorted(instructions, key=lambda row: (-row.ops_per_clock, *oddities(row))):
         best.setdefault((row.dtype, row.accumulator, row.sparse), row)
     return sorted(best.values(), key=type_order)
+
+
+def oddities(row: MatrixInstruction) -> tuple[object, ...]:
+    """A sort key that puts the plainest instruction first."""
+    special = (bool(row.note), bool(row.scale_block), bool(row.condition), "bf8" in row.instruction)
+    return *special, row.blocks, row.c_type != row.d_type, row.m
 
 
 def type_order(row: MatrixInstruction) -> tuple[int, bool, str, bool]:

@@ -6,7 +6,7 @@ import pytest
 
 import isalab
 from isalab import IsalabError
-from isalab.throughput.occupancy import capacities
+from isalab.throughput.capacities import capacities
 
 
 def kernel(index, vgprs, agprs, sgprs, lds_bytes, workgroup_size):

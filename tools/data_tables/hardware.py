@@ -74,6 +74,7 @@ def _device(row: Row, product_line: str | None) -> Row:
         "target": row["target"],
         "compute_units": row["compute_units"],
         "unit": "SM" if row["vendor"] == "NVIDIA" else "WGP" if row["target"] == "gfx1250" else "CU",
+        "dies": 2 if "2 GCDs" in row["note"] else 1,
         **{name: row[name] for name in _DEVICE_FIGURES},
         "product_line": product_line,
         "provenance": "vendor" if is_instinct else "second-hand",

@@ -1,0 +1,131 @@
+"""Reads a table as people and spreadsheets save it: any separator, notes above it, local numbers."""
+
+import csv
+import io
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from isalab.errors import IsalabError
+from isalab.sources.text import PathLike, SourceFile, open_source
+
+_SEPARATORS = ",;\t| "
+# A number with this decimal mark, and any mark between its thousands.
+_NUMBERS = {
+    decimal: re.compile(
+        rf"[-+]?(?:\d*|[1-9]\d{{0,2}}(?:[{grouping}\s'\u2019_]\d{{3}})+)(?:[{decimal}]\d*)?(?<=\d)(?:[eE][-+]?\d+)?"
+    )
+    for decimal, grouping in (".,", ",.")
+}
+
+Rows = list[tuple[str, list[Any]]]
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str
+    header: list[str]
+    rows: Rows  # Where a row stands, and its cells. An empty cell is None.
+    decimals: tuple[str, ...]  # The decimal marks that the table can have.
+
+    def number(self, cell: Any) -> Any:
+        """The number that a cell spells, or else the cell."""
+        if not isinstance(cell, str):
+            return cell
+        readings = {
+            float(re.sub(rf"[^-+\deE{mark}]", "", cell).replace(",", "."))
+            for mark in self.decimals
+            if _NUMBERS[mark].fullmatch(cell)
+        }
+        if len(readings) > 1:
+            low, high = sorted(readings)
+            raise IsalabError(f"{cell!r} could be {low:g} or {high:g}. Pass decimal='.' or decimal=','.")
+        return readings.pop() if readings else cell
+
+
+def read_sheet(
+    source: PathLike | pd.DataFrame, is_header: Callable[[list[str]], bool], needed: str, decimal: str | None
+) -> Sheet:
+    """The rows under the first line that `is_header` accepts. `needed` names its columns for a message."""
+    if decimal not in (None, *_NUMBERS):
+        raise IsalabError(f"decimal must be '.' or ',', not {decimal!r}.")
+    if isinstance(source, pd.DataFrame):
+        name, separator = "The DataFrame", ","
+        header, rows = _frame_rows(source)
+    else:
+        file = open_source(source)
+        name = str(file.path)
+        separator, header, rows = _file_rows(file, is_header)
+    if not is_header(header):
+        raise IsalabError(
+            f"{name}: no header names the columns {needed}. It starts with: {', '.join(header)[:200]}"
+        )
+    # Joined files repeat their header.
+    rows = [
+        row for row in rows if any(cell is not None for cell in row[1]) and list(map(str, row[1])) != header
+    ]
+    cells = (cell for _, row in rows for cell in row if isinstance(cell, str))
+    return Sheet(name, header, rows, (decimal,) if decimal else _decimal_marks(cells, separator))
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return value.strip() or None
+    return None if pd.isna(value) is True else value
+
+
+def _frame_rows(frame: pd.DataFrame) -> tuple[list[str], Rows]:
+    places = [f"Row {label!r}" for label in frame.index]
+    if any(frame.index.names):
+        frame = frame.reset_index(allow_duplicates=True)
+    cells = ([_cell(value) for value in row] for row in frame.itertuples(index=False))
+    return [str(name) for name in frame.columns], list(zip(places, cells, strict=True))
+
+
+def _file_rows(file: SourceFile, is_header: Callable[[list[str]], bool]) -> tuple[str, list[str], Rows]:
+    lines = io.StringIO(file.text).readlines()
+    for start, line in enumerate(lines):
+        for separator in _SEPARATORS:
+            if len(line) < csv.field_size_limit() and is_header(next(_reader([line], separator), [])):
+                return separator, *_records(file, lines, start, separator)
+    return ",", [file.text.strip().partition("\n")[0]], []
+
+
+def _reader(lines: list[str], separator: str, strict: bool = False) -> Any:
+    return csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=strict)
+
+
+def _records(file: SourceFile, lines: list[str], start: int, separator: str) -> tuple[list[str], Rows]:
+    reader = _reader(lines[start:], separator, strict=True)
+    rows = []
+    try:
+        header = [cell.strip() for cell in next(reader)]
+        for record in reader:
+            cells, line = [_cell(cell) for cell in record], start + reader.line_num
+            # Comments, and the rule under a Markdown table's header
+            if re.fullmatch(r"#.*|[-:|+=\s]*", "".join(record).strip(), re.DOTALL):
+                continue
+            if any(cells[len(header) :]):
+                cause = (
+                    f"{len(cells)} cells under a header of {len(header)}. Does a number hold a {separator!r}?"
+                )
+                raise file.error(cause, line)
+            rows.append((f"{file.path}, line {line}", (cells + [None] * len(header))[: len(header)]))
+    except csv.Error as error:
+        raise file.error(f"not valid CSV ({error}).", start + reader.line_num) from None
+    return header, rows
+
+
+def _decimal_marks(cells: Iterable[str], separator: str) -> tuple[str, ...]:
+    """A number that only one mark explains, such as 12,5 or 0.125, settles it for the table."""
+    numbers = {re.sub(r"\s*[^\W\d]+$", "", cell) for cell in cells}  # Without a unit
+    readings = {tuple(mark for mark in _NUMBERS if _NUMBERS[mark].fullmatch(number)) for number in numbers}
+    settled = {marks[0] for marks in readings if len(marks) == 1}
+    if len(settled) == 1:
+        return (settled.pop(),)
+    # Where the comma is the decimal mark, spreadsheets separate with semicolons.
+    has_comma = any("," in number and _NUMBERS[","].fullmatch(number) for number in numbers)
+    return tuple(_NUMBERS) if separator == ";" or has_comma else (".",)

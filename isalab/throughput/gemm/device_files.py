@@ -1,0 +1,71 @@
+"""Reads what `GemmDevice.save` wrote."""
+
+import json
+from typing import Any
+
+from isalab.catalog.lookup import find_device
+from isalab.errors import IsalabError
+from isalab.sources.text import PathLike, open_source
+from isalab.throughput.gemm import devices
+from isalab.throughput.gemm.devices import FILE_FORMAT, FILE_VERSION, GemmDevice
+from isalab.throughput.gemm.fits import FIT_COLUMNS, Fit
+from isalab.throughput.gemm.fitting import SHARES
+from isalab.throughput.sizes import positive_number, whole_number
+
+
+def load_device(path: PathLike) -> GemmDevice:
+    """A device that was written with its `.save(path)`, with its calibration."""
+    source = open_source(path)
+    try:
+        content = json.loads(source.text)
+    except (ValueError, RecursionError) as error:
+        cause = f"not valid JSON ({getattr(error, 'msg', 'too large a value')})."
+        raise source.error(cause, getattr(error, "lineno", None)) from None
+    if not isinstance(content, dict) or content.pop("format", None) != FILE_FORMAT:
+        raise source.error("not a device that isalab saved.")
+    if (version := content.pop("version", None)) != FILE_VERSION:
+        raise source.error(f"its version is {version!r}, and this isalab reads version {FILE_VERSION}.")
+    try:
+        return _device(content)
+    except IsalabError as error:
+        raise source.error(str(error)) from None
+
+
+def _device(content: dict[str, Any]) -> GemmDevice:
+    _require_keys("The device", content, GemmDevice.__annotations__)
+    for key, kind in {"figures": dict, "fits": list, "inherited_fits": list}.items():
+        if not isinstance(content[key], kind):
+            raise IsalabError(f"{key} must be {'a list' if kind is list else 'an object'}.")
+    device = GemmDevice(
+        name=devices.checked_name(content["name"]),
+        like=None if content["like"] is None else find_device(content["like"]).name,
+        figures=devices.checked_figures(content["figures"]),
+        peak_tflops=devices.checked_peaks(content["peak_tflops"]),
+        fits=tuple(map(_fit, content["fits"])),
+        inherited_fits=tuple(map(_fit, content["inherited_fits"])),
+    )
+    if device.like is None:
+        devices.require_essentials(device.figures, has_rates=bool(device.peak_tflops))
+    return device
+
+
+def _fit(row: Any) -> Fit:
+    _require_keys("A fit", row, FIT_COLUMNS)
+    checks = {"Int64": whole_number, "Float64": positive_number}
+    numbers = {name: checks[kind](name, row[name]) for name, kind in FIT_COLUMNS.items() if kind in checks}
+    if beyond := [name for name in SHARES if numbers[name] > 1]:
+        raise IsalabError(f"{beyond[0]} must be at most 1.")
+    if numbers["spread"] < 1:
+        raise IsalabError("spread must be at least 1.")
+    if not isinstance(row["block_scaled"], bool):
+        raise IsalabError("block_scaled must be true or false.")
+    names = {"device": devices.checked_name(row["device"]), "dtype": devices.input_dtype(row["dtype"])}
+    return Fit.from_row(row | numbers | names)
+
+
+def _require_keys(what: str, content: object, keys: dict[str, Any]) -> None:
+    found = content if isinstance(content, dict) else {}
+    if missing := [key for key in keys if key not in found]:
+        raise IsalabError(f"{what} lacks {', '.join(missing)}.")
+    if extra := [key for key in found if key not in keys]:
+        raise IsalabError(f"{what} has the unknown key {extra[0]!r}.")

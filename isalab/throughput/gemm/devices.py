@@ -1,0 +1,172 @@
+"""A device as the GEMM model sees it: one of the catalog's, a changed one, or the user's own."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from isalab.catalog.devices import Device, all_devices
+from isalab.catalog.dtypes import find_dtype
+from isalab.catalog.lookup import device_or_none, find_device, find_target
+from isalab.catalog.targets import all_targets
+from isalab.errors import IsalabError, choice
+from isalab.frames import build_frame
+from isalab.sources.text import PathLike
+from isalab.throughput.gemm.fits import BITS, FIT_COLUMNS, Fit, bundled_fits, nearest, type_distance
+from isalab.throughput.sizes import positive_number, whole_number
+
+FILE_FORMAT, FILE_VERSION = "isalab device", 1
+_ESSENTIAL = ("compute_units", "boost_clock_mhz", "memory_bandwidth_gbs")
+_FIGURES = (*_ESSENTIAL, "memory_gb", "l2_mb", "llc_mb")
+
+
+@dataclass(frozen=True)
+class GemmDevice:
+    """Pass it to `estimate_gemm`, `rank_gemm` or `calibrate_gemm` in place of a name."""
+
+    name: str
+    like: str | None  # The catalog's device that gives the instructions and the other figures.
+    figures: dict[str, float] = field(default_factory=dict, hash=False)
+    peak_tflops: dict[str, float] = field(default_factory=dict, hash=False)
+    fits: tuple[Fit, ...] = ()  # From the user's timings of this very device.
+    inherited_fits: tuple[Fit, ...] = ()  # From the user's timings, before the device was changed.
+
+    @property
+    def base(self) -> Device | None:
+        return all_devices()[self.like] if self.like else None
+
+    def figure(self, name: str) -> Any:
+        return self.figures.get(name, getattr(self.base, name, None))
+
+    def fit_for(self, dtype: str, block_scaled: bool) -> tuple[Fit, bool]:
+        """The constants to use, and whether they were measured on this device and type."""
+        bundled = nearest(bundled_fits(), self.base, dtype, block_scaled)
+        is_stock = bundled.device == self.like and not (self.figures or self.peak_tflops)
+        # The user's own timings come first, unless the bundled ones are of a closer type.
+        choices = [
+            *((fit, True) for fit in self.fits),
+            *((fit, False) for fit in self.inherited_fits),
+            (bundled, is_stock),
+        ]
+        fit, is_same = min(choices, key=lambda pair: type_distance(pair[0], dtype, block_scaled))
+        return fit, is_same and (fit.dtype, fit.block_scaled) == (dtype, block_scaled)
+
+    def save(self, path: PathLike) -> None:
+        """Writes a JSON file for `load_device`."""
+        fits = {name: [fit.row() for fit in getattr(self, name)] for name in ("fits", "inherited_fits")}
+        content = {"format": FILE_FORMAT, "version": FILE_VERSION} | vars(self) | fits
+        try:
+            Path(path).expanduser().write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
+        except OSError as error:
+            raise IsalabError(f"{path}: cannot be written ({error.strerror}).") from None
+
+    def __repr__(self) -> str:
+        facts = [f"like {self.like}"] if self.like not in (None, self.name) else []
+        facts += [f"{name}={value:g}" for name, value in self.figures.items()]
+        facts += [f"{dtype} peak {value:g} TFLOPS" for dtype, value in self.peak_tflops.items()]
+        facts += [
+            f"{fit.timings} timings of {fit.dtype}{' block-scaled' * fit.block_scaled}" for fit in self.fits
+        ]
+        return f"<device {self.name}: {', '.join(facts) or 'as in the catalog'}>"
+
+
+def gemm_device(device: Any) -> GemmDevice:
+    if isinstance(device, GemmDevice):
+        return device
+    name = find_device(device).name
+    return GemmDevice(name, name)
+
+
+def custom_device(
+    like: str | GemmDevice | None = None,
+    name: str | None = None,
+    *,
+    peak_tflops: Mapping[Any, float] | None = None,
+    **figures: float,
+) -> GemmDevice:
+    """A changed copy of a device, a new device with a known target, or with no `like`, a wholly new one.
+
+    The figures are those of `devices()`: compute_units, boost_clock_mhz, memory_bandwidth_gbs, memory_gb,
+    l2_mb and llc_mb. A new device needs the first three. `peak_tflops` maps types to dense peaks.
+    """
+    given, peaks = checked_figures(figures), checked_peaks({} if peak_tflops is None else peak_tflops)
+    if isinstance(like, GemmDevice) or (like is not None and device_or_none(like)):
+        parent = gemm_device(like)
+        given = {key: value for key, value in given.items() if value != parent.figure(key)}
+    else:
+        parent = GemmDevice("custom", None if like is None else _first_device(like))
+        require_essentials(given, has_rates=bool(peaks or like))
+    is_changed = bool(given or peaks)
+    marked = parent.name.removesuffix("*") + "*" * (is_changed and parent.name != "custom")
+    return replace(
+        parent,
+        name=checked_name((marked if is_changed else parent.name) if name is None else name),
+        figures=parent.figures | given,
+        peak_tflops=_scaled_peaks(parent, given) | peaks,
+        fits=() if is_changed else parent.fits,
+        inherited_fits=(parent.fits if is_changed else ()) + parent.inherited_fits,
+    )
+
+
+def gemm_constants(device: str | GemmDevice | None = None) -> pd.DataFrame:
+    """The calibrated constants of every measured device and type, or those of one device."""
+    fits = bundled_fits()
+    if device is not None:
+        found = gemm_device(device)
+        choices = (found.fit_for(dtype, scaled) for dtype in BITS for scaled in (False, True))
+        fits = tuple(fit for fit, is_calibrated in choices if is_calibrated)
+    return build_frame((fit.row() for fit in fits), FIT_COLUMNS)
+
+
+def input_dtype(name: object) -> str:
+    return choice("input type", find_dtype(name).dtype, BITS)
+
+
+def checked_name(name: object) -> str:
+    if not isinstance(name, str) or not name.strip():
+        raise IsalabError(f"A device's name must be some text, not {name!r}.")
+    return name.strip()
+
+
+def checked_figures(figures: Mapping[str, Any]) -> dict[str, float]:
+    named = {choice("figure", key, _FIGURES): value for key, value in figures.items()}
+    return {
+        key: (whole_number if key == "compute_units" else positive_number)(key, value)
+        for key, value in named.items()
+    }
+
+
+def checked_peaks(peaks: object) -> dict[str, float]:
+    if not isinstance(peaks, Mapping):
+        raise IsalabError(f"peak_tflops must map types to TFLOPS, as in {{'bf16': 500}}, not {peaks!r}.")
+    return {input_dtype(key): positive_number(f"The {key} peak", value) for key, value in peaks.items()}
+
+
+def require_essentials(figures: Mapping[str, float], has_rates: bool) -> None:
+    if missing := [key for key in _ESSENTIAL if key not in figures] + ["peak_tflops"] * (not has_rates):
+        raise IsalabError(
+            f"A new device needs {', '.join(missing)}. Or start from a device, such as 'MI300X'."
+        )
+
+
+def _first_device(target: str) -> str:
+    found = find_target(target)
+    relatives = [
+        device
+        for device in all_devices().values()
+        if all_targets()[device.target].architecture == found.architecture
+    ]
+    if not relatives:
+        raise IsalabError(f"No rates are known for {found.name}. Leave it out, and give peak_tflops.")
+    return min(relatives, key=lambda device: device.target != found.name).name
+
+
+def _scaled_peaks(parent: GemmDevice, given: Mapping[str, float]) -> dict[str, float]:
+    """Peaks that the user stated earlier follow a change of units or clock, as the catalog's do."""
+    peaks = parent.peak_tflops
+    for key in given.keys() & {"compute_units", "boost_clock_mhz"}:
+        peaks = {dtype: value * given[key] / parent.figure(key) for dtype, value in peaks.items()}
+    return peaks

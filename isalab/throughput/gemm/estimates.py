@@ -1,0 +1,185 @@
+"""Estimates of GEMM time, and the ranking of instructions and tiles."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import numpy.typing as npt
+import pandas as pd
+
+from isalab.errors import IsalabError
+from isalab.throughput.gemm import model
+from isalab.throughput.gemm.devices import GemmDevice, gemm_device
+from isalab.throughput.gemm.model import Plans, Shapes, Terms
+from isalab.throughput.gemm.setups import Setup, find_setup
+from isalab.throughput.sizes import broadcast, whole_numbers
+
+ESTIMATE_COLUMNS = {
+    **dict.fromkeys(("device", "dtype"), "string"),
+    **dict.fromkeys(Shapes._fields, "int64"),
+    "block_scaled": "bool",
+    **dict.fromkeys(("time_us", "low_us", "high_us", "tflops"), "float64"),
+    "bound": "string",
+    **dict.fromkeys(("calibrated", "extrapolated"), "bool"),
+    **dict.fromkeys(("constants", "instruction"), "string"),
+    **dict.fromkeys(("tile_m", "tile_n", "tile_k", "split_k", "workgroups", "rounds"), "int64"),
+    "padding": "float64",
+    **{f"{term}_us": "float64" for term in (*Terms._fields, "stall", "roofline")},
+    **dict.fromkeys(("cache_bytes", "memory_bytes", "intensity", "peak_tflops", "bandwidth_gbs"), "float64"),
+    "fits_memory": "boolean",
+}
+# Byte offsets are 64-bit.
+_MOST_BYTES = 2.0**63
+
+Columns = dict[str, Any]
+
+
+def estimate_gemm(
+    device: str | GemmDevice | Iterable[str | GemmDevice],
+    m: npt.ArrayLike,
+    n: npt.ArrayLike,
+    k: npt.ArrayLike,
+    dtype: object,
+    batch: npt.ArrayLike = 1,
+    block_scaled: bool | Iterable[bool] = False,
+    *,
+    instruction: str | None = None,
+    tile: str | Iterable[int] | None = None,
+    split_k: int | None = None,
+) -> pd.DataFrame:
+    """The time of (m × k) · (k × n), with its range, its bound and every term: a row per shape.
+
+    The positional arguments broadcast. The model picks the instruction, the tile and the split of K,
+    unless they are given. Nine measurements in ten lie between `low_us` and `high_us`.
+    """
+    shapes, groups = _grouped(device, Shapes(m, n, k, batch), dtype, block_scaled)  # type: ignore[arg-type]
+    kinds = {"string": object, "boolean": object}
+    columns = {
+        name: np.empty(len(shapes.m), dtype=kinds.get(kind, kind)) for name, kind in ESTIMATE_COLUMNS.items()
+    }
+    for setup, rows in groups:
+        own, constants = shapes.at(rows), setup.device.fit_for(setup.dtype, setup.block_scaled)[0].constants
+        plans = model.best_plans(constants, setup.machine, own, setup.plans(instruction, tile, split_k))
+        for name, values in _describe(setup, own, plans).items():
+            columns[name][rows] = values
+    return _frame(columns)
+
+
+def rank_gemm(
+    device: str | GemmDevice,
+    m: int,
+    n: int,
+    k: int,
+    dtype: object,
+    batch: int = 1,
+    block_scaled: bool = False,
+    *,
+    instruction: str | None = None,
+    tile: str | Iterable[int] | None = None,
+    split_k: int | None = None,
+) -> pd.DataFrame:
+    """Every instruction and tile for one shape, each with its best split of K, the fastest first.
+
+    The columns are those of `estimate_gemm`, and `slowdown`: the time over that of the first row.
+    """
+    shapes, groups = _grouped(device, Shapes(m, n, k, batch), dtype, block_scaled)  # type: ignore[arg-type]
+    if len(shapes.m) != 1:
+        raise IsalabError(f"rank_gemm takes one device, type and shape, not {len(shapes.m)}.")
+    setup = groups[0][0]
+    plans = setup.plans(instruction, tile, split_k, every=True)
+    columns = _describe(setup, shapes.at(np.zeros(len(plans.tile_m), dtype=int)), plans)
+    frame = _frame({name: np.broadcast_to(values, plans.tile_m.shape) for name, values in columns.items()})
+    frame = frame.sort_values("time_us", kind="stable")
+    frame = frame.drop_duplicates(["instruction", "tile_m", "tile_n"], ignore_index=True)
+    return frame.assign(slowdown=frame["time_us"] / frame["time_us"].min())
+
+
+def _frame(columns: Columns) -> pd.DataFrame:
+    return pd.DataFrame(
+        {name: pd.Series(columns[name], dtype=kind) for name, kind in ESTIMATE_COLUMNS.items()}
+    )
+
+
+def _coded(values: object, check: Callable[[Any], Any]) -> tuple[list[Any], npt.NDArray[np.intp]]:
+    """The distinct values, checked, and the number of each value among them."""
+    array = np.asarray(values, dtype=object)
+    # Objects count by identity: a numpy type equals its name, and bad input need not be hashable.
+    keys = [value if type(value) is str else id(value) for value in array.flat]
+    distinct = dict(zip(keys, array.flat, strict=True))
+    numbers = {key: number for number, key in enumerate(distinct)}
+    codes = np.array([numbers[key] for key in keys], dtype=np.intp).reshape(array.shape)
+    return [check(value) for value in distinct.values()], codes
+
+
+def _flags(values: object) -> npt.NDArray[np.intp]:
+    array = np.asarray(values)
+    if array.dtype != bool:
+        for value in array.ravel().tolist():
+            if not isinstance(value, int | np.bool_) or value not in (0, 1):
+                raise IsalabError(f"block_scaled must be True or False, not {value!r}.")
+    return array.astype(np.intp)
+
+
+def _grouped(
+    device: object, sizes: Shapes, dtype: object, block_scaled: object
+) -> tuple[Shapes, list[tuple[Setup, npt.NDArray[np.intp]]]]:
+    """The broadcast shapes, and the rows of each device, type and scaling."""
+    devices, device_codes = _coded(device, gemm_device)
+    dtypes, dtype_codes = _coded(dtype, lambda name: name)
+    arrays = broadcast(
+        {"device": device_codes}
+        | {name: whole_numbers(name, values) for name, values in sizes._asdict().items()}
+        | {"dtype": dtype_codes, "block_scaled": _flags(block_scaled)}
+    )
+    keys = (arrays["device"] * len(dtypes) + arrays["dtype"]) * 2 + arrays["block_scaled"]
+    groups = []
+    for key in np.unique(keys):
+        rows = np.flatnonzero(keys == key)
+        found, name, scaled = (arrays[column][rows[0]] for column in ("device", "dtype", "block_scaled"))
+        groups.append((find_setup(devices[found], dtypes[name], bool(scaled)), rows))
+    return Shapes(*(arrays[name] for name in Shapes._fields)), groups
+
+
+def _describe(setup: Setup, shapes: Shapes, plans: Plans) -> Columns:
+    machine = setup.machine
+    fit, is_calibrated = setup.device.fit_for(setup.dtype, setup.block_scaled)
+    footprint = model.footprint(machine, shapes)
+    workgroups, rounds, steps = model.work(machine, shapes, plans)
+    if (too_large := np.maximum(footprint, workgroups) >= _MOST_BYTES).any():
+        sizes = " × ".join(f"{size:,.0f}" for size in shapes.at(too_large.argmax()))
+        raise IsalabError(f"m × n × k × batch = {sizes} is too large: its size in bytes overflows 64 bits.")
+    parts = model.terms(fit.constants, machine, shapes, plans)
+    time = model.time_us(fit.constants, machine, shapes, plans)
+    at_peak = shapes.operations / (machine.peak_tflops * 1e6)
+    spread = fit.spreads(shapes, is_calibrated)
+    depth = workgroups * steps * plans.tile_k
+    return {
+        "device": setup.device.name,
+        "dtype": setup.dtype,
+        **shapes._asdict(),
+        "block_scaled": setup.block_scaled,
+        "time_us": time,
+        "low_us": np.maximum(time / spread, at_peak),
+        "high_us": time * spread,
+        "tflops": shapes.operations / time / 1e6,
+        "bound": np.array(Terms._fields, dtype=object)[np.argmax(np.broadcast_arrays(*parts), axis=0)],
+        "calibrated": is_calibrated,
+        "extrapolated": ~fit.covers(shapes),
+        "constants": fit.label,
+        "instruction": np.array([engine.name for engine in setup.engines], dtype=object)[
+            plans.engine.astype(int)
+        ],
+        **{name: getattr(plans, name) for name in ("tile_m", "tile_n", "tile_k", "split_k")},
+        "workgroups": workgroups,
+        "rounds": rounds,
+        "padding": 1 - shapes.operations / (2 * plans.tile_m * plans.tile_n * depth),
+        **{f"{term}_us": values for term, values in parts._asdict().items()},
+        "stall_us": model.exposed(fit.constants, parts)[1],
+        "roofline_us": np.maximum(at_peak, footprint / (machine.bandwidth_gbs * 1e3)),
+        "cache_bytes": (plans.tile_m + plans.tile_n) * depth * machine.input_bytes,
+        "memory_bytes": model.memory_bytes(fit.constants, machine, shapes),
+        "intensity": shapes.operations / footprint,
+        "peak_tflops": machine.peak_tflops,
+        "bandwidth_gbs": machine.bandwidth_gbs,
+        "fits_memory": footprint <= setup.memory_bytes if setup.memory_bytes else None,
+    }
