@@ -50,6 +50,15 @@ def whole_numbers(name: str, values: object) -> Floats:
     return array.astype(np.float64)
 
 
+def flags(name: str, values: object) -> npt.NDArray[np.bool_]:
+    """One truth value or an array of them. Text is refused, since "false" would count as true."""
+    array = np.asarray(values, dtype=object)
+    for value in array.flat:
+        if not isinstance(value, int | np.integer | np.bool_) or value not in (0, 1):
+            raise IsalabError(f"{name} must be True or False, not {_shown(value)}.")
+    return array.astype(bool)
+
+
 def broadcast(arrays: Mapping[str, npt.NDArray[Any]]) -> dict[str, npt.NDArray[Any]]:
     try:
         wide = np.broadcast_arrays(*arrays.values())

@@ -17,6 +17,7 @@ from isalab.throughput.gemm.fits import pooled_spreads
 from isalab.throughput.gemm.fitting import Sample, calibrated
 from isalab.throughput.gemm.setups import find_setup
 from isalab.throughput.gemm.timing_files import TIMING_COLUMNS, read_timings
+from isalab.throughput.sizes import flags
 
 # Clocks run somewhat above their rating. Much more than the peak is a wrong unit, type or device.
 _MOST_OVER_PEAK = 1.5
@@ -30,9 +31,7 @@ def gemm_timings(
 
     `decimal` is "." or ",", for a file whose numbers leave that open.
     """
-    frame = _bundled_timings() if source is None else read_timings(source, decimal)
-    operations = 2 * frame[["m", "n", "k", "batch"]].astype("Float64").prod(axis=1)
-    return frame.assign(tflops=operations / frame["time_us"] / 1e6)
+    return _with_rates(_bundled_timings() if source is None else read_timings(source, decimal))
 
 
 def calibrate_gemm(
@@ -48,8 +47,10 @@ def calibrate_gemm(
     `dtype` and `block_scaled` serve the rows that do not state their own. Where the timings name
     several devices, only this one's rows count.
     """
+    if flags("block_scaled", block_scaled).ndim:
+        raise IsalabError("block_scaled must be True or False. For a mixture, add a block_scaled column.")
     found = gemm_device(device)
-    frame = rows_of(found, read_timings(timings, decimal))
+    frame = _rows_of(found, read_timings(timings, decimal))
     if dtype is None and frame["dtype"].isna().any():
         place = frame.loc[frame["dtype"].isna(), "source"].iloc[0]
         raise IsalabError(f"{place}: no type is given. Add a dtype column, or pass dtype=.")
@@ -59,7 +60,7 @@ def calibrate_gemm(
     fits = {(fit.dtype, fit.block_scaled): fit for fit in found.fits}
     for (name, scaled), rows in frame.groupby(["dtype", "block_scaled"]):
         setup = find_setup(found, name, bool(scaled))
-        _require_possible(gemm_timings(rows).assign(source=rows["source"].array), setup.machine.peak_tflops)
+        _require_possible(_with_rates(rows), setup.machine.peak_tflops)
         key = (setup.dtype, setup.block_scaled)
         start = found.fit_for(*key)[0].constants
         fits[key] = fit = calibrated(Sample.of(setup, rows), start, pooled_spreads()["measured"])
@@ -69,13 +70,17 @@ def calibrate_gemm(
     return replace(found, fits=tuple(fits.values()))
 
 
-def rows_of(device: GemmDevice, timings: pd.DataFrame) -> pd.DataFrame:
+def _with_rates(timings: pd.DataFrame) -> pd.DataFrame:
+    operations = 2 * timings[["m", "n", "k", "batch"]].astype("Float64").prod(axis=1)
+    return timings.assign(tflops=operations / timings["time_us"] / 1e6)
+
+
+def _rows_of(device: GemmDevice, timings: pd.DataFrame) -> pd.DataFrame:
     """The rows that name this device or none. One name that the catalog lacks is taken to be its own."""
     names = list(timings["device"].dropna().unique())
-    known = {name: getattr(device_or_none(name), "name", None) for name in names}
-    own = [name for name in names if device.name.casefold() in (name.casefold(), str(known[name]).casefold())]
-    own = own or [name for name in names if known[name] and known[name] == device.like]
-    if names and not own and (len(names) > 1 or known[names[0]]):
+    own = [name for name in names if name.casefold() == device.name.casefold()]
+    own = own or [name for name in names if name == device.like]
+    if names and not own and (len(names) > 1 or device_or_none(names[0])):
         raise IsalabError(f"The timings are of {', '.join(names)}, and none is of {device.name}.")
     return timings[timings["device"].isna() | timings["device"].isin(own or names)]
 

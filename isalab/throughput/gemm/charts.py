@@ -132,8 +132,8 @@ def _rate_label(estimates: pd.DataFrame) -> str:
 
 
 def _subjects(estimates: pd.DataFrame) -> Iterator[tuple[int, str, pd.DataFrame]]:
-    # Two changed copies of a device can have one name.
-    groups = estimates.groupby([*_SUBJECT, "peak_tflops", "bandwidth_gbs"], sort=False)
+    # Changed or calibrated copies of a device can have one name.
+    groups = estimates.groupby([*_SUBJECT, "peak_tflops", "bandwidth_gbs", "launch_us"], sort=False)
     for number, ((device, dtype, scaled, *_), rows) in enumerate(groups):
         caveats = " block-scaled" * bool(scaled) + " (uncalibrated)" * (not rows["calibrated"].iloc[0])
         yield number, f"{device} {dtype}{caveats}", rows

@@ -1,6 +1,7 @@
 """A device as the GEMM model sees it: one of the catalog's, a changed one, or the user's own."""
 
 import json
+import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -45,19 +46,21 @@ class GemmDevice:
         """The constants to use, and whether they were measured on this device and type."""
         bundled = nearest(bundled_fits(), self.base, dtype, block_scaled)
         is_stock = bundled.device == self.like and not (self.figures or self.peak_tflops)
-        # The user's own timings come first, unless the bundled ones are of a closer type.
+        # A fit, whether it is of this device, and a penalty that favours the user's own timings.
         choices = [
-            *((fit, True) for fit in self.fits),
-            *((fit, False) for fit in self.inherited_fits),
-            (bundled, is_stock),
+            *((fit, True, 0) for fit in self.fits),
+            *((fit, False, 0) for fit in self.inherited_fits),
+            (bundled, is_stock, int(not is_stock)),
         ]
-        fit, is_same = min(choices, key=lambda pair: type_distance(pair[0], dtype, block_scaled))
+        fit, is_same, _ = min(choices, key=lambda it: type_distance(it[0], dtype, block_scaled) + it[2])
         return fit, is_same and (fit.dtype, fit.block_scaled) == (dtype, block_scaled)
 
     def save(self, path: PathLike) -> None:
         """Writes a JSON file for `load_device`."""
         fits = {name: [fit.row() for fit in getattr(self, name)] for name in ("fits", "inherited_fits")}
         content = {"format": FILE_FORMAT, "version": FILE_VERSION} | vars(self) | fits
+        if not isinstance(path, str | os.PathLike):
+            raise IsalabError(f"Expected the path of a file, got {path!r}.")
         try:
             Path(path).expanduser().write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
         except OSError as error:
@@ -98,7 +101,7 @@ def custom_device(
         given = {key: value for key, value in given.items() if value != parent.figure(key)}
     else:
         parent = GemmDevice("custom", None if like is None else _first_device(like))
-        require_essentials(given, has_rates=bool(peaks or like))
+        require_essentials(given, has_rates=bool(peaks or like), relative=parent.like or "MI300X")
     is_changed = bool(given or peaks)
     marked = parent.name.removesuffix("*") + "*" * (is_changed and parent.name != "custom")
     return replace(
@@ -145,10 +148,10 @@ def checked_peaks(peaks: object) -> dict[str, float]:
     return {input_dtype(key): positive_number(f"The {key} peak", value) for key, value in peaks.items()}
 
 
-def require_essentials(figures: Mapping[str, float], has_rates: bool) -> None:
+def require_essentials(figures: Mapping[str, float], has_rates: bool, relative: str = "MI300X") -> None:
     if missing := [key for key in _ESSENTIAL if key not in figures] + ["peak_tflops"] * (not has_rates):
         raise IsalabError(
-            f"A new device needs {', '.join(missing)}. Or start from a device, such as 'MI300X'."
+            f"A new device needs {', '.join(missing)}. Or start from a device, such as {relative!r}."
         )
 
 

@@ -1,6 +1,6 @@
 """Estimates of GEMM time, and the ranking of instructions and tiles."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -12,7 +12,7 @@ from isalab.throughput.gemm import model
 from isalab.throughput.gemm.devices import GemmDevice, gemm_device
 from isalab.throughput.gemm.model import Plans, Shapes, Terms
 from isalab.throughput.gemm.setups import Setup, find_setup
-from isalab.throughput.sizes import broadcast, whole_numbers
+from isalab.throughput.sizes import broadcast, flags, whole_numbers
 
 ESTIMATE_COLUMNS = {
     **dict.fromkeys(("device", "dtype"), "string"),
@@ -30,6 +30,8 @@ ESTIMATE_COLUMNS = {
 }
 # Byte offsets are 64-bit.
 _MOST_BYTES = 2.0**63
+# The fit cannot tell terms apart that are this close, so the roofline's two limits win a near tie.
+_NEAR_TIE = 1.2
 
 Columns = dict[str, Any]
 
@@ -50,7 +52,7 @@ def estimate_gemm(
     """The time of (m × k) · (k × n), with its range, its bound and every term: a row per shape.
 
     The positional arguments broadcast. The model picks the instruction, the tile and the split of K,
-    unless they are given. Nine measurements in ten lie between `low_us` and `high_us`.
+    unless they are given. About nine measurements in ten lie between `low_us` and `high_us`.
     """
     shapes, groups = _grouped(device, Shapes(m, n, k, batch), dtype, block_scaled)  # type: ignore[arg-type]
     kinds = {"string": object, "boolean": object}
@@ -100,44 +102,40 @@ def _frame(columns: Columns) -> pd.DataFrame:
     )
 
 
-def _coded(values: object, check: Callable[[Any], Any]) -> tuple[list[Any], npt.NDArray[np.intp]]:
-    """The distinct values, checked, and the number of each value among them."""
+def _coded(values: object) -> tuple[list[Any], npt.NDArray[np.intp]]:
+    """The distinct values, and the number of each value among them."""
     array = np.asarray(values, dtype=object)
     # Objects count by identity: a numpy type equals its name, and bad input need not be hashable.
-    keys = [value if type(value) is str else id(value) for value in array.flat]
+    keys = [value if isinstance(value, str) else id(value) for value in array.flat]
     distinct = dict(zip(keys, array.flat, strict=True))
     numbers = {key: number for number, key in enumerate(distinct)}
     codes = np.array([numbers[key] for key in keys], dtype=np.intp).reshape(array.shape)
-    return [check(value) for value in distinct.values()], codes
-
-
-def _flags(values: object) -> npt.NDArray[np.intp]:
-    array = np.asarray(values)
-    if array.dtype != bool:
-        for value in array.ravel().tolist():
-            if not isinstance(value, int | np.bool_) or value not in (0, 1):
-                raise IsalabError(f"block_scaled must be True or False, not {value!r}.")
-    return array.astype(np.intp)
+    return list(distinct.values()), codes
 
 
 def _grouped(
     device: object, sizes: Shapes, dtype: object, block_scaled: object
 ) -> tuple[Shapes, list[tuple[Setup, npt.NDArray[np.intp]]]]:
     """The broadcast shapes, and the rows of each device, type and scaling."""
-    devices, device_codes = _coded(device, gemm_device)
-    dtypes, dtype_codes = _coded(dtype, lambda name: name)
+    devices, device_codes = _coded(device)
+    dtypes, dtype_codes = _coded(dtype)
     arrays = broadcast(
         {"device": device_codes}
         | {name: whole_numbers(name, values) for name, values in sizes._asdict().items()}
-        | {"dtype": dtype_codes, "block_scaled": _flags(block_scaled)}
+        | {"dtype": dtype_codes, "block_scaled": flags("block_scaled", block_scaled)}
     )
     keys = (arrays["device"] * len(dtypes) + arrays["dtype"]) * 2 + arrays["block_scaled"]
     groups = []
     for key in np.unique(keys):
         rows = np.flatnonzero(keys == key)
         found, name, scaled = (arrays[column][rows[0]] for column in ("device", "dtype", "block_scaled"))
-        groups.append((find_setup(devices[found], dtypes[name], bool(scaled)), rows))
+        groups.append((find_setup(gemm_device(devices[found]), dtypes[name], bool(scaled)), rows))
     return Shapes(*(arrays[name] for name in Shapes._fields)), groups
+
+
+def _bound(parts: Terms) -> Any:
+    weighed = parts._replace(compute=parts.compute * _NEAR_TIE, memory=parts.memory * _NEAR_TIE)
+    return np.array(Terms._fields, dtype=object).take(np.argmax(np.broadcast_arrays(*weighed), axis=0))
 
 
 def _describe(setup: Setup, shapes: Shapes, plans: Plans) -> Columns:
@@ -162,7 +160,7 @@ def _describe(setup: Setup, shapes: Shapes, plans: Plans) -> Columns:
         "low_us": np.maximum(time / spread, at_peak),
         "high_us": time * spread,
         "tflops": shapes.operations / time / 1e6,
-        "bound": np.array(Terms._fields, dtype=object)[np.argmax(np.broadcast_arrays(*parts), axis=0)],
+        "bound": _bound(parts),
         "calibrated": is_calibrated,
         "extrapolated": ~fit.covers(shapes),
         "constants": fit.label,

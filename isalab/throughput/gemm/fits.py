@@ -92,17 +92,22 @@ def pooled_spreads() -> dict[str, float]:
 
 def type_distance(fit: Fit, dtype: str, block_scaled: bool) -> float:
     width = abs(float(np.log2(BITS[fit.dtype] / BITS[dtype])))
-    # Scales cost fp8 kernels much of their rate. The 4- and 6-bit instructions apply them for free.
+    # Scales cost the measured fp8 kernels much of their rate, and the fp4 ones little.
     scaling = 1.5 if max(BITS[dtype], BITS[fit.dtype]) >= 8 else 0.25
     return 2 * width + 0.25 * (fit.dtype != dtype) + scaling * (fit.block_scaled != block_scaled)
 
 
 def nearest(fits: Iterable[Fit], device: Device | None, dtype: str, block_scaled: bool) -> Fit:
-    """The fit of the closest device and type; of equals, the one that explains its timings best."""
+    """The fit of the closest device and type; of equals, the one that explains its timings best.
+
+    Without a device to compare with, it is the one with the most timings.
+    """
 
     def distance(fit: Fit) -> tuple[float, float]:
-        apart = _device_distance(device, all_devices()[fit.device]) if device else 0
-        return apart + type_distance(fit, dtype, block_scaled), fit.spread
+        apart = type_distance(fit, dtype, block_scaled)
+        if device is None:
+            return apart, -fit.timings
+        return apart + _device_distance(device, all_devices()[fit.device]), fit.spread
 
     return min(fits, key=distance)
 

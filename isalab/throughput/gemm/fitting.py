@@ -7,7 +7,7 @@ import numpy.typing as npt
 import pandas as pd
 
 from isalab.throughput.gemm.fits import Fit
-from isalab.throughput.gemm.model import Constants, Shapes, best_plans, time_us
+from isalab.throughput.gemm.model import Constants, Plans, Shapes, best_plans, time_us
 from isalab.throughput.gemm.setups import Setup
 from isalab.throughput.sizes import Floats
 
@@ -52,17 +52,16 @@ class Sample:
 
 def fit_constants(sample: Sample, start: Constants) -> Constants:
     """Levenberg and Marquardt's method on the constants' logarithms, with a robust loss."""
-    origin = np.log(start)
+    origin, plans = np.log(start), sample.setup.plans()
 
-    def loss(point: Floats) -> tuple[float, Floats]:
-        errors = sample.errors(Constants(*np.exp(point)))
+    def loss(point: Floats) -> tuple[float, Floats, Floats]:
+        errors, slopes = _errors_and_slopes(sample, plans, point)
         misfit = 2 * np.hypot(1, errors / _USUAL_ERROR).sum()
-        return float(misfit + (((point - origin) / _LEEWAY) ** 2).sum()), errors
+        return float(misfit + (((point - origin) / _LEEWAY) ** 2).sum()), errors, slopes
 
     point, damping = origin, 1.0
-    cost, errors = loss(point)
+    cost, errors, slopes = loss(point)
     for _ in range(80):
-        slopes = _slopes(sample, point)
         weights = 1 / (np.hypot(1, errors / _USUAL_ERROR) * _USUAL_ERROR**2)
         gradient = slopes.T @ (weights * errors) + (point - origin) / _LEEWAY**2
         curvature = slopes.T @ (slopes * weights[:, None]) + np.diag(damping + _LEEWAY**-2)
@@ -70,11 +69,12 @@ def fit_constants(sample: Sample, start: Constants) -> Constants:
         step = np.zeros_like(point)
         step[free] = np.linalg.solve(curvature[np.ix_(free, free)], gradient[free])
         trial = np.minimum(point - step / max(1, np.abs(step).max()), _CEILING)
-        trial_cost, trial_errors = loss(trial)
+        trial_cost, *at_trial = loss(trial)
         if abs(cost - trial_cost) < 0.01:
             break
         if trial_cost < cost:
-            point, cost, errors, damping = trial, trial_cost, trial_errors, damping / 4
+            point, cost, damping = trial, trial_cost, damping / 4
+            errors, slopes = at_trial
         else:
             damping = damping * 5 + 1
     return Constants(*map(rounded, np.exp(point)))
@@ -120,11 +120,12 @@ def rounded(value: float) -> float:
     return float(f"{value:.3g}")
 
 
-def _slopes(sample: Sample, point: Floats) -> Floats:
-    """How each error moves with each constant. A small nudge leaves the best plan the best."""
+def _errors_and_slopes(sample: Sample, plans: Plans, point: Floats) -> tuple[Floats, Floats]:
+    """Each error, and how it moves with each constant. A small nudge leaves the best plan the best."""
     machine = sample.setup.machine
-    plans = best_plans(Constants(*np.exp(point)), machine, sample.shapes, sample.setup.plans())
+    best = best_plans(Constants(*np.exp(point)), machine, sample.shapes, plans)
+    # A column for each nudged constant, and a last one with no nudge.
     nudged = np.exp(point[:, None] + _NUDGE * np.eye(len(point), len(point) + 1))
     column = (slice(None), None)
-    times = np.log(time_us(Constants(*nudged), machine, sample.shapes.at(column), plans.at(column)))
-    return np.asarray((times[:, :-1] - times[:, -1:]) / _NUDGE)
+    times = np.log(time_us(Constants(*nudged), machine, sample.shapes.at(column), best.at(column)))
+    return times[:, -1] - np.log(sample.time_us), (times[:, :-1] - times[:, -1:]) / _NUDGE

@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from isalab.catalog.lookup import device_or_none
 from isalab.errors import IsalabError
 from isalab.frames import Row, build_frame
 from isalab.sources.spreadsheets import Sheet, read_sheet
@@ -95,7 +96,11 @@ def _timing(sheet: Sheet, headings: Headings, cells: list[Any]) -> Row:
     row: Row = {
         size: whole_number(size, sheet.number(given.get(size, 1))) for size in ("m", "n", "k", "batch")
     }
-    readers: dict[str, Callable[[Any], Any]] = {"device": str, "dtype": input_dtype, "block_scaled": _flag}
+    readers: dict[str, Callable[[Any], Any]] = {
+        "device": _device_name,
+        "dtype": input_dtype,
+        "block_scaled": _flag,
+    }
     row |= {role: read(given[role]) for role, read in readers.items() if role in given}
     if "time" in given:
         heading = headings["time"][1]
@@ -116,6 +121,11 @@ def _microseconds(sheet: Sheet, cell: Any, unit: str | None) -> float:
     if not unit:
         raise IsalabError("the time has no unit. Name its column time_us, time_ms or time_s.")
     return time * next(factor for pattern, factor in _MICROSECONDS.items() if re.fullmatch(pattern, unit))
+
+
+def _device_name(cell: object) -> str:
+    found = device_or_none(str(cell))
+    return found.name if found else str(cell)
 
 
 def _flag(cell: object) -> bool:

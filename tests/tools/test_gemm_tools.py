@@ -1,0 +1,54 @@
+import numpy as np
+import pytest
+
+import isalab
+from isalab.throughput.gemm.fits import Fit, bundled_fits, pooled_spreads
+from isalab.throughput.gemm.fitting import folds
+from tools import calibrate_gemm, validate_gemm
+
+
+def test_the_committed_constants_equal_a_new_calibration():
+    """Within a tolerance, because the last bits of a logarithm differ between processors."""
+    tables = calibrate_gemm.tables()
+    spreads = {row["case"]: row["spread"] for row in tables["gemm_spreads"]}
+    assert spreads == pytest.approx(pooled_spreads(), rel=0.02)
+    for row, committed in zip(tables["gemm_constants"], bundled_fits(), strict=True):
+        fit = Fit.from_row(row)
+        assert (fit.label, fit.timings, fit.extent) == (committed.label, committed.timings, committed.extent)
+        assert [*fit.constants, fit.spread] == pytest.approx(
+            [*committed.constants, committed.spread], rel=0.02
+        )
+
+
+def test_a_shape_is_in_one_fold_only():
+    m, n = np.random.default_rng(0).integers(1, 6, (2, 200))
+    fold_of = folds(m, n)
+    assert len(set(zip(m, n, fold_of, strict=True))) == 25
+    assert set(fold_of) == {0, 1, 2, 3, 4}
+
+
+def test_the_errors_on_held_out_shapes_meet_the_goal_and_are_those_of_the_manual(root):
+    scores = validate_gemm.cross_validated(calibrate_gemm.samples(), "mnk")
+    figures = [scores.error.median(), scores.error.quantile(0.9), scores.in_range.mean()]
+    assert len(scores) == len(isalab.gemm_timings())
+    assert figures[0] <= 0.10
+    assert figures[1] <= 0.35
+    line = next(
+        line
+        for line in (root / "docs/gemm.md").open(encoding="utf-8")
+        if line.startswith("| Shapes held out")
+    )
+    stated = [float(cell.strip(" %")) / 100 for cell in line.split("|")[2:5]]
+    assert figures == pytest.approx(stated, abs=0.006)
+
+
+def test_the_public_function_reproduces_the_input(shared_rows):
+    rows = shared_rows("hardware/measured_gemm.csv")
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    sizes = (np.array(columns[name], dtype=int) for name in "mnk")
+    scaled = np.array(columns["block_scaled"]) == "True"
+    frame = isalab.estimate_gemm(columns["device"], *sizes, columns["dtype"], block_scaled=scaled)
+    errors = abs(frame.time_us / np.array(columns["time_us"], dtype=float) - 1)
+    assert frame.calibrated.all()
+    assert errors.median() < 0.06
+    assert errors.quantile(0.9) < 0.18
