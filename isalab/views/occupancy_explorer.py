@@ -1,0 +1,103 @@
+"""The occupancy explorer."""
+
+from collections.abc import Iterable
+from typing import Any
+
+import traitlets
+
+from isalab.catalog.lookup import TargetLike, find_target
+from isalab.catalog.targets import architectures
+from isalab.errors import IsalabError, choice
+from isalab.markup import aside, join, table, tag
+from isalab.throughput.capacities import capacities
+from isalab.throughput.charts import staircase
+from isalab.throughput.occupancy import LIMITS, RESOURCES, Occupancy, occupancy, occupancy_steps
+from isalab.views.base import Shown, View, call, canonical_list
+from isalab.views.controls import Chips, Picker
+from isalab.views.fields import number_field
+from isalab.views.svg_charts import charts
+
+_FIELDS = {
+    "vgprs": "VGPRs",
+    "agprs": "AGPRs",
+    "sgprs": "SGPRs",
+    "lds_bytes": "LDS bytes",
+    "workgroup_size": "Workgroup size",
+}
+
+
+class OccupancyExplorer(View):
+    """A kernel's place on the occupancy staircase of several targets. See `isalab.occupancy`."""
+
+    targets = traitlets.Any().tag(state=True)
+    resource = traitlets.Any().tag(state=True)
+    vgprs = traitlets.Any().tag(state=True)
+    agprs = traitlets.Any().tag(state=True)
+    sgprs = traitlets.Any().tag(state=True)
+    lds_bytes = traitlets.Any().tag(state=True)
+    workgroup_size = traitlets.Any().tag(state=True)
+    wave = traitlets.Any().tag(state=True)
+
+    def __init__(
+        self,
+        targets: Iterable[TargetLike] = ("gfx908", "gfx942", "gfx1030", "gfx1100"),
+        vgprs: int = 128,
+        agprs: int = 0,
+        lds_bytes: int = 0,
+        workgroup_size: int = 256,
+        wave: int | None = None,
+        *,
+        sgprs: int = 0,
+        resource: str = "vgprs",
+    ) -> None:
+        usage = dict(zip(_FIELDS, (vgprs, agprs, sgprs, lds_bytes, workgroup_size), strict=True))
+        super().__init__(targets=targets, resource=resource, wave=wave, **usage)
+        known = dict.fromkeys(target for target, _ in capacities())
+        groups = {found.name: [name for name in known if name in found.targets] for found in architectures()}
+        self._start(
+            [self._linked("targets", Picker("Targets", groups, {"All": list(known)}))],
+            [number_field(self, name, label) for name, label in _FIELDS.items()],
+            [
+                self._linked("resource", Chips("Stairs of", {name: _FIELDS[name] for name in RESOURCES})),
+                self._linked("wave", Chips("Wave size", {None: "default", 32: "32", 64: "64"})),
+            ],
+        )
+
+    @traitlets.validate("targets")
+    def _spell_targets(self, proposal: Any) -> list[str]:
+        return canonical_list(proposal.value, lambda name: find_target(name).name)
+
+    def _show(self) -> Shown:
+        resource = choice("resource", self.resource, RESOURCES)
+        usage = {name: getattr(self, name) for name in (*_FIELDS, "wave")}
+        results, refusals = {}, []
+        for target in self.targets:
+            try:
+                results[target] = occupancy(target, **usage)
+            except IsalabError as error:
+                refusals.append(str(error))
+        if not results:
+            raise IsalabError(refusals[0] if refusals else "Pick at least one target.")
+        held = {name: value for name, value in usage.items() if value and name != resource}
+        frame = occupancy_steps(list(results), resource, **held)
+        marks = {target: (usage[resource], float(found.waves_per_simd)) for target, found in results.items()}
+        header = ["Target", "Waves per SIMD", "Limited by", "Next step", "Resident, in whole workgroups"]
+        body = join(
+            charts((staircase(frame, marks), 880), height=290),
+            table(header, map(_row, results.values()), "whole summary"),
+            *(tag("p", refusal, css="warning") for refusal in refusals),
+        )
+        return Shown(frame, call("occupancy_steps", list(results), resource, **held), body)
+
+
+def _row(found: Occupancy) -> list[object]:
+    resident = f"{found.resident_waves_per_simd:g} per SIMD" if found.resident_workgroups else "cannot launch"
+    return [
+        join(found.target, aside(f"wave{found.wave}")),
+        join(tag("b", found.waves_per_simd), f" of {found.max_waves_per_simd}"),
+        LIMITS[found.limit],
+        found.advice or "–",
+        resident
+        if found.resident_waves_per_simd == found.waves_per_simd
+        else tag("span", resident, css="warning"),
+    ]
