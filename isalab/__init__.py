@@ -29,6 +29,11 @@ from isalab.porting.compare import compare, side_by_side
 from isalab.sources.enum_files import read_enums
 from isalab.sources.tensile_capabilities import read_capabilities
 from isalab.sources.tinygrad_formats import read_formats
+from isalab.throughput.gemm.calibration import calibrate_gemm, gemm_timings
+from isalab.throughput.gemm.device_files import load_device
+from isalab.throughput.gemm.devices import custom_device, gemm_constants
+from isalab.throughput.gemm.estimates import estimate_gemm, rank_gemm
+from isalab.throughput.occupancy import occupancy, occupancy_steps
 from isalab.throughput.peaks import peak, peaks
 
 __version__ = "0.1.0"
@@ -38,30 +43,39 @@ __all__ = [
     "IsalabWarning",
     "cache_policies",
     "cache_policy",
+    "calibrate_gemm",
     "capabilities",
     "capability_notes",
     "compare",
     "crosswalk",
+    "custom_device",
     "decode",
     "devices",
     "encode",
     "encodings",
     "enum",
     "enums",
+    "estimate_gemm",
     "fields",
     "formats",
+    "gemm_constants",
+    "gemm_timings",
     "instructions",
     "intrinsics",
     "layout",
+    "load_device",
     "matrix_instructions",
     "mma",
     "number_format",
     "number_formats",
+    "occupancy",
+    "occupancy_steps",
     "operand_types",
     "operands",
     "peak",
     "peaks",
     "quantize_mx",
+    "rank_gemm",
     "read_capabilities",
     "read_enums",
     "read_formats",

@@ -8,7 +8,7 @@ import sys
 from pathlib import Path
 
 from isalab.folders import DATA
-from tools.data_tables import hardware, iree, matrix, provenance, upstream
+from tools.data_tables import gemm, hardware, iree, matrix, occupancy, provenance, upstream
 from tools.data_tables.csv_files import csv_text
 
 
@@ -17,6 +17,7 @@ def build(inputs: Path) -> dict[str, str]:
     tables = (
         upstream.tables(inputs) | matrix.tables(inputs) | hardware.tables(inputs) | provenance.tables(inputs)
     )
+    tables |= occupancy.tables(inputs) | gemm.tables(inputs)
     tables["intrinsics"] = iree.intrinsic_rows(inputs, tables["matrix_instructions"])
     return {f"{name}.csv": csv_text(rows) for name, rows in sorted(tables.items())}
 

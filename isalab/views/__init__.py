@@ -4,9 +4,11 @@ from isalab.views.catalog_browser import CatalogBrowser
 from isalab.views.comparer import Comparer
 from isalab.views.encoding_inspector import EncodingInspector
 from isalab.views.enum_inspector import EnumInspector
+from isalab.views.gemm_explorer import GemmExplorer
 from isalab.views.instruction_browser import InstructionBrowser
 from isalab.views.layout_explorer import LayoutExplorer
 from isalab.views.number_explorer import NumberExplorer
+from isalab.views.occupancy_explorer import OccupancyExplorer
 from isalab.views.throughput_explorer import ThroughputExplorer
 
 __all__ = [
@@ -14,8 +16,10 @@ __all__ = [
     "Comparer",
     "EncodingInspector",
     "EnumInspector",
+    "GemmExplorer",
     "InstructionBrowser",
     "LayoutExplorer",
     "NumberExplorer",
+    "OccupancyExplorer",
     "ThroughputExplorer",
 ]

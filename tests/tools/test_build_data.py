@@ -22,4 +22,6 @@ def test_every_table_has_a_source_a_version_and_a_licence(root):
         rows = list(csv.DictReader(file))
     assert all(row["source"] and row["version"] and row["licence"] for row in rows)
     credited = {table for row in rows for table in row["tables"].split()}
-    assert credited == {str(path.relative_to(root / "data"))[:-4] for path in (root / "data").rglob("*.csv")} - {"sources"}
+    assert credited == {
+        str(path.relative_to(root / "data"))[:-4] for path in (root / "data").rglob("*.csv")
+    } - {"sources"}

@@ -86,9 +86,7 @@ def learn(target: str, family: str, opcodes: Opcodes) -> Learned:
     encodings = family_encodings(family)
     llvm = disassemblers(target)
     learned = Learned()
-    scalars, pairs = (
-        _scalar_names(llvm, encodings, opcodes, name) for name in ("v_mov_b32", "s_mov_b64")
-    )
+    scalars, pairs = (_scalar_names(llvm, encodings, opcodes, name) for name in ("v_mov_b32", "s_mov_b64"))
     learned.scalars, learned.scalar_pairs = (
         register(learned.tables, "scalars", scalars),
         register(learned.tables, "scalar_pairs", pairs),
@@ -137,7 +135,9 @@ class _SyntaxFinder:
             self._noisy.add(key)
             samples.keep_what_assembles()
             if len(samples.bodies) < _FEWEST_SAMPLES:
-                self._learned.misses.append(f"{samples.reading.mnemonic} ({key[0]}): only {len(samples.bodies)} samples")
+                self._learned.misses.append(
+                    f"{samples.reading.mnemonic} ({key[0]}): only {len(samples.bodies)} samples"
+                )
             found = self._first_fit(known, samples, _NEARLY_ALL) or self._best_effort(siblings, samples)
         if found not in known:
             known.insert(0, found)
@@ -180,7 +180,9 @@ class _SyntaxFinder:
         return best
 
 
-def _scalar_names(llvm: dict[int, Disassembler], encodings: dict[str, Encoding], opcodes: Opcodes, mnemonic: str) -> dict[int, str]:
+def _scalar_names(
+    llvm: dict[int, Disassembler], encodings: dict[str, Encoding], opcodes: Opcodes, mnemonic: str
+) -> dict[int, str]:
     name, base = next((name, word) for name, _, word, reading in opcodes if reading.mnemonic == mnemonic)
     prober = Prober(llvm, encodings[name])
     readings = {code: prober.read(base & ~0xFF | code) for code in range(255)}

@@ -104,7 +104,11 @@ def symbol_candidates(samples: Samples, tables: Tables) -> list[str]:
             texts[value] = body.split(", ", leading)[-1].strip()
     options = []
     for style, mask in itertools.product(("dec", "hex", "short"), (0xFF, 0x3FF, 0xFFFF)):
-        names = {value: text for value, text in texts.items() if value <= mask and text != NUMBER_STYLES[style](value, 16)}
+        names = {
+            value: text
+            for value, text in texts.items()
+            if value <= mask and text != NUMBER_STYLES[style](value, 16)
+        }
         if all(symbol_text(value, names, style, mask) == text for value, text in texts.items()):
             options.append((len(names), style, mask, names))
     _, style, mask, names = min(options, key=lambda option: option[:3])
