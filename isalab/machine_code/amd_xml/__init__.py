@@ -1,0 +1,1 @@
+"""Makes an instruction set of the records in AMD's XML."""

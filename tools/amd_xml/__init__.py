@@ -1,0 +1,1 @@
+"""Writes files in the shape of AMD's ISA XML, for tests and benchmarks."""
