@@ -282,6 +282,28 @@ def test_an_opcode_in_two_fields_whose_identifier_spills(read):
     ]
 
 
+def test_a_literal_encoding_with_fields_of_its_own_stays_an_encoding(read):
+    before, name, after = gfx12().partition(b"SOP1_INST_LITERAL64")
+    isa = read(before + name + after.replace(b">7</BitCount>", b">6</BitCount>", 1))
+    code = isalab.encode("s_mov_b64", isa, sdst=2, literal64=0x101, literal64_hi=1)
+    assert code == bytes.fromhex("fe0182be 01010000 01000000")
+    row = isalab.decode(code, isa).iloc[0]
+    assert (row["encoding"], row["text"]) == ("SOP1_INST_LITERAL64", "s_mov_b64 s[2:3], 0x100000101")
+
+
+def test_the_marker_of_dpp_announces_no_literal(read):
+    dpp, identity = compare("VOP2.SRC0", "==", 250), (0xFE000000, [1 << 25])
+    both = ("&&", dpp, compare("VOP2.VSRC1", "==", 255))
+    listed = [("VOP2_VOP_DPP", 64, "has_dpp", dpp), ("VOP2_VOP_DPP16_INST_LITERAL", 96, "has_lit", both)]
+    encodings = [
+        writer.encoding(name, bits, VOP2, identity, {label: tree}, "1.2.0")
+        for name, bits, label, tree in listed
+    ]
+    new = instruction("V_NEW", *(variant(name, label, 1, f"VDST:{V}") for name, _, label, _ in listed))
+    isa = read(writer.specification("AMD CDNA 9", "1.2.0", encodings, [new]))
+    assert isalab.decode("020000FA 00000000 0201FEFA 00000000 00000000", isa)["size"].tolist() == [8, 12]
+
+
 def test_a_control_word_is_explained_by_its_parts(read):
     assert isalab.fields("BF8CC07F", read(cdna()))["meaning"][0] == "exp: 7, lgkm: 0, vm: 63"
 
@@ -376,3 +398,4 @@ def test_a_whole_target_finds_llvms_mnemonics_and_sizes(read, shared_rows, targe
         )
     )
     assert agreeing >= 0.995 * len(rows) > 0
+    assert isa.undecodable.empty

@@ -122,6 +122,8 @@ SAME = {
     "one line": re.sub(rb">\s+<", b"><", SPEC),
     "spaces around values": re.sub(rb">(\w+)<", rb">\n \1\n<", SPEC),
     "corrected spelling": SPEC.replace(b"CondtionExpression", b"ConditionExpression"),
+    "an encoding twice": re.sub(rb"(<Encoding .*</Encoding>)", rb"\1\1", SPEC, flags=re.DOTALL),
+    "a name without a code": SPEC.replace(b"<Value>242<", b"<Value><"),
     "unknown elements": SPEC.replace(b"<Instructions>", b"<New><Instruction/></New><Instructions>"),
 }
 

@@ -7,7 +7,7 @@ from itertools import product
 from typing import NamedTuple
 
 from isalab.errors import IsalabError
-from isalab.machine_code.amd_xml.conditions import Case, Undecodable, every_value, pinned
+from isalab.machine_code.amd_xml.conditions import Case, Undecodable, every_value
 from isalab.machine_code.amd_xml.layouts import Layout, Layouts
 from isalab.machine_code.amd_xml.printing import Printer
 from isalab.machine_code.classifier import MOST_DWORDS
@@ -95,6 +95,8 @@ class FormBuilder:
                 encoding.fields["opy" if is_y else "opx"].mask if _is_dual(layout) else encoding.opcode_mask
             )
             if opcode >> room.bit_count():
+                if _is_dual(layout) and not is_y and not opcode >> encoding.fields["opy"].bits:
+                    return opcode  # Y has more opcodes than X.
                 raise Undecodable("its opcode does not fit in its field")
             mask, value = _opcode_identity(layout, opcode)
         elif not _is_dual(layout) and (known := self._borrow(mnemonic, encoding.size)):
@@ -132,8 +134,8 @@ class FormBuilder:
         for encoding, condition in conditions:
             dwords = layouts.literal_dwords[encoding]
             for case in self._cases(encoding, condition, is_y):
-                if dwords and pinned(case):
-                    announced.append((pinned(case), dwords))
+                if dwords and (markers := layouts.of[encoding].announcing(case)):
+                    announced.append((markers, dwords))
                 elif case not in plain.setdefault(dwords, []):
                     plain[dwords].append(case)
         if not plain:

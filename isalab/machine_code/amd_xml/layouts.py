@@ -28,8 +28,9 @@ _FIELD_SPELLINGS = {
     "^opm$": "op_hi",
     "^lane_sel_": "lane_sel",
     "^x2encoding$": "scale_op",
+    "^literal$": "literal32",  # `literal` is the dword after an encoding.
 }
-# Schema 1.0 leaves `seg` out of the identifiers. These are the values in AMD's own decoder.
+# AMD's own decoder takes `seg` from the encoding's name, with these values, and not from the identifiers.
 _SEGMENTS = {"FLAT": 0, "SCRATCH": 1, "GLOBAL": 2}
 _LITERAL_SUFFIX = re.compile(r"_INST_LITERAL\d*")
 
@@ -40,6 +41,11 @@ class Layout:
     identity: tuple[int, int] | None  # A mask and a value, if the file gives them.
     # By the file's name for a field: the parts of its value, lowest first.
     parts: dict[str, list[tuple[Field, Range]]]
+
+    def announcing(self, case: Case) -> Case:
+        """What the condition of a literal asks for beyond the encoding's own markers, such as DPP's."""
+        marked = {field.name for field in self.encoding.fields.values() if field.values}
+        return {field: values for field, values in pinned(case).items() if field.name not in marked}
 
     def getter(self, name: str) -> Getter:
         parts = self.parts[name]
@@ -100,10 +106,10 @@ class Layouts:
         """The values that announce a literal in any instruction of this layout."""
         markers: Case = {}
         for name, record in self._records.items():
-            if self.of[name] is layout and self.literal_dwords[name]:
+            if _LITERAL_SUFFIX.subn("", _spell(name, _ENCODING_SPELLINGS)) == (layout.encoding.name, 1):
                 for condition in record.conditions:
                     for case in self.cases(name, condition):
-                        for field, values in pinned(case).items():
+                        for field, values in layout.announcing(case).items():
                             markers[field] = markers.get(field, values) | values
         return markers
 

@@ -64,7 +64,7 @@ class Printer:
             return Piece(lambda word: _named(only, count(word), operand), True) if only else None
         read = layout.getter(operand.field)
         fields = tuple(field.name for field, _ in layout.parts[operand.field])
-        if not names:
+        if not names or layout.parts[operand.field][0][0].bits == 32:
             explain = (lambda word: _control_word(kind.fields, read(word))) if kind.fields else None
             return Piece(lambda word: _number(read(word)), True, fields, explain=explain)
         vector = _vector_prefix(layout, operand.field, names.values())

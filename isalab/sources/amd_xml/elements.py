@@ -85,8 +85,6 @@ def _encoding(element: Element, into: Specification) -> None:
     name, bits = children.required("EncodingName"), children.number("BitCount")
     if bits % 32 or not 0 < bits <= _WIDEST_ENCODING:
         raise ElementError(element, f"{name} has {bits} bits, not whole dwords up to {_WIDEST_ENCODING}.")
-    if name in into.encodings:
-        raise ElementError(element, f"{name} is defined twice.")
     fields = _bit_fields(element, bits)
     conditions: dict[str, Expression] = {}
     for condition in map(_Children, children.items("EncodingConditions")):
@@ -94,7 +92,11 @@ def _encoding(element: Element, into: Specification) -> None:
         conditions.setdefault(condition.required("ConditionName"), _expression(trees[0]) if trees else 1)
     identifiers = [_number(item.text, item, bits) for item in children.items("EncodingIdentifiers")]
     mask = children.number("EncodingIdentifierMask", bits)
-    into.encodings[name] = EncodingRecord(name, bits, mask, identifiers, conditions, fields)
+    first = into.encodings.setdefault(name, EncodingRecord(name, bits, mask, [], {}, fields))
+    if (first.bits, {field[:2] for field in first.fields}) != (bits, {field[:2] for field in fields}):
+        raise ElementError(element, f"{name} is defined twice, with different fields.")
+    first.identifiers += identifiers
+    first.conditions = conditions | first.conditions
 
 
 def _bit_fields(owner: Element, width: int) -> list[BitField]:
@@ -126,7 +128,9 @@ def _range(element: Element) -> Range:
 def _value_names(elements: list[Element]) -> dict[int, str]:
     names: dict[int, str] = {}
     for children in map(_Children, elements):
-        names.setdefault(children.number("Value", 64), children.required("Name"))
+        # One value that is no plain code is no reason to refuse a file: it only goes unnamed.
+        if (name := children.text("Name")) and re.fullmatch(r"[0-9]{1,18}", children.text("Value") or ""):
+            names.setdefault(children.number("Value", 64), name)
     return names
 
 
