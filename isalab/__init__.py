@@ -15,6 +15,7 @@ from isalab.catalog.intrinsics import intrinsics
 from isalab.catalog.search import search
 from isalab.catalog.targets import targets
 from isalab.errors import IsalabError, IsalabWarning
+from isalab.machine_code.amd_xml.reader import read_isa
 from isalab.machine_code.decode import decode, valid_targets
 from isalab.machine_code.fields import encode, fields
 from isalab.machine_code.search import search_instructions
@@ -79,6 +80,7 @@ __all__ = [
     "read_capabilities",
     "read_enums",
     "read_formats",
+    "read_isa",
     "search",
     "search_instructions",
     "side_by_side",
