@@ -1,6 +1,6 @@
 """Machine code to a table of instructions."""
 
-from functools import cache
+from functools import lru_cache
 
 import numpy as np
 import pandas as pd
@@ -65,7 +65,7 @@ def valid_targets(code: CodeLike, *, order: str | None = None) -> pd.DataFrame:
 _TEXT = pd.StringDtype("python")
 
 
-@cache
+@lru_cache(maxsize=16)
 def _labels(isa: Isa) -> tuple[pd.api.extensions.ExtensionArray, pd.api.extensions.ExtensionArray]:
     return (
         pd.array([form.mnemonic for form in isa.forms], dtype=_TEXT),

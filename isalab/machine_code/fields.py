@@ -69,11 +69,8 @@ def fields(
     data = as_bytes(code, order)
     instruction = first_instruction(data, isa)
     if instruction is None:
-        whole = first_instruction(data.ljust(_LONGEST, b"\0"), isa) if len(data) >= 4 else None
-        if whole or len(data) < 4:
-            raise IsalabError(
-                f"The instruction is cut short, at {len(data)} of {whole.size if whole else 4} bytes."
-            )
+        if len(data) < (needed := _least_size(data, isa)):
+            raise IsalabError(f"The instruction is cut short, at {len(data)} of {needed} bytes.")
         raise IsalabError(f"{data[:8].hex(' ')} starts no valid {isa.name} instruction. Try valid_targets().")
     form, word = instruction.form, instruction.word | isa.wave_bit(wave)
     rows = (
@@ -90,6 +87,18 @@ def fields(
     frame = build_frame(rows, _COLUMNS)
     frame.attrs = {"text": form.text(word), "encoding": form.encoding.name, "target": isa.name}
     return frame
+
+
+def _least_size(data: bytes, isa: Isa) -> int:
+    """The size of the shortest instruction that could start with `data`."""
+    if len(data) < 4:
+        return 4
+    if whole := first_instruction(data.ljust(_LONGEST, b"\0"), isa):
+        return whole.size
+    word, present = int.from_bytes(data, "little"), (1 << 8 * len(data)) - 1
+    return min(
+        (form.encoding.size for form in isa.forms if not (word ^ form.value) & form.mask & present), default=4
+    )
 
 
 def encode(mnemonic: str, target: IsaLike, **values: int | str) -> bytes:

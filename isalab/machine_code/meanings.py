@@ -37,7 +37,7 @@ def meaning(field: Field, form: Form, word: int, isa: Isa) -> str:
         *_by_rule(field, form, word, isa),
         *_cache_policy(field, form, word, isa),
     ]
-    return "; ".join(parts) or _effect(field, form, word)
+    return "; ".join(parts) or _effect(field, form, word, isa)
 
 
 def _printed(field: Field, form: Form, word: int) -> list[str]:
@@ -72,7 +72,8 @@ def _by_rule(field: Field, form: Form, word: int, isa: Isa) -> list[str]:
     subject = f"{isa.target} {form.mnemonic}"
     found = []
     for rule in _rules():
-        if field.name in rule["fields"] and re.fullmatch(rule["pattern"], subject):
+        has_fields = form.encoding.fields.keys() >= set(rule["fields"])
+        if has_fields and field.name in rule["fields"] and re.fullmatch(rule["pattern"], subject):
             value = form.encoding.getter(rule["bits"])(word)
             if rule["reading"] == "branch":
                 text = f"{4 * signed(value, 16):+} bytes from the next instruction"
@@ -103,13 +104,13 @@ def _cache_policy(field: Field, form: Form, word: int, isa: Isa) -> list[str]:
     return [f"policy {policy.text} ({policy.enum}): {policy.meaning}"]
 
 
-def _effect(field: Field, form: Form, word: int) -> str:
+def _effect(field: Field, form: Form, word: int, isa: Isa) -> str:
     """For a field with no text of its own: what clearing or flipping it does to the others."""
     if field.name.startswith("literal"):
         return f"{field.of(word):#x}, the value of a source"
     if field.mask & ~form.mask == 0:
         return f"must be {field.of(word)}"
-    if not form.pieces:
+    if not any(other.pieces for other in isa.forms):  # Without a syntax, the effect is unknown.
         return ""
 
     def texts(bits: int) -> list[str]:

@@ -1,7 +1,7 @@
 """Finds instructions across targets."""
 
 from collections.abc import Iterable
-from functools import cache
+from functools import lru_cache
 
 import pandas as pd
 
@@ -45,7 +45,7 @@ def search_instructions(words: str = "", targets: IsaLike | Iterable[IsaLike] | 
     )
 
 
-@cache
+@lru_cache(maxsize=16)
 def _entries(isa: Isa) -> dict[str, tuple[str | None, str, str]]:
     """By mnemonic or alias: the group, the cell's text, and the text to search."""
     entries: dict[str, tuple[str | None, str, str]] = {}
