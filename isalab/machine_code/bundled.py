@@ -13,6 +13,7 @@ from isalab.machine_code.forms import Description, Form, Operand
 from isalab.machine_code.isa import Isa
 from isalab.machine_code.pieces import VALID, Check, Context, Names, Piece
 from isalab.machine_code.syntax import PAIR, make_syntax
+from isalab.machine_code.vgpr_msb import SETTER
 
 IsaLike = TargetLike | Isa
 
@@ -81,7 +82,9 @@ def _name_tables() -> dict[str, dict[int, str]]:
 @cache
 def _forms(set_name: str) -> list[Form]:
     tables, own = _name_tables(), isa_targets()[set_name]
-    names = Names(tables[own["scalars"]], tables[own["scalar_pairs"]], tables)
+    rows = _rows_of("opcodes", set_name)
+    has_high_vgprs = any(row["mnemonic"] == SETTER for row in rows)
+    names = Names(tables[own["scalars"]], tables[own["scalar_pairs"]], tables, has_high_vgprs)
     encodings = family_encodings(family_of(set_name))
     syntaxes = {row["syntax"]: row for row in _table("syntaxes")}
 
@@ -102,7 +105,7 @@ def _forms(set_name: str) -> list[Form]:
         )
 
     forms = []
-    for row in _rows_of("opcodes", set_name):
+    for row in rows:
         encoding, opcode = encodings[row["encoding"]], int(row["opcode"])
         mask, value, pieces, checks = shape(encoding, row["syntax"])
         first, _, second = row["mnemonic"].partition(PAIR)

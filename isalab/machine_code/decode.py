@@ -12,6 +12,7 @@ from isalab.machine_code.classifier import NO_FORM
 from isalab.machine_code.hex_input import CodeLike, as_bytes
 from isalab.machine_code.isa import Isa
 from isalab.machine_code.scan import Scan, distinct, scan
+from isalab.machine_code.vgpr_msb import msb_states, with_msbs
 
 
 def decode(
@@ -75,15 +76,20 @@ def _labels(isa: Isa) -> tuple[pd.api.extensions.ExtensionArray, pd.api.extensio
 
 def _texts(data: bytes, found: Scan, isa: Isa, wave_bit: int) -> tuple[list[str], NDArray[np.intp]]:
     """Prints each distinct instruction once."""
-    examples, numbers = distinct(found)
+    states = msb_states(found, isa)
+    examples, numbers = distinct(found, states)
     forms = isa.forms
     texts = []
-    for start, size, form in zip(
+    for start, size, form, state in zip(
         found.starts[examples].tolist(),
         found.sizes[examples].tolist(),
         found.forms[examples].tolist(),
+        [0] * len(examples) if states is None else states[examples].tolist(),
         strict=True,
     ):
         word = int.from_bytes(data[4 * start : 4 * (start + size)], "little")
-        texts.append(f".long {word:#010x}" if form == NO_FORM else forms[form].text(word | wave_bit))
+        if form == NO_FORM:
+            texts.append(f".long {word:#010x}")
+        else:
+            texts.append((with_msbs(forms[form], state) if state else forms[form]).text(word | wave_bit))
     return texts, numbers

@@ -129,7 +129,7 @@ def scalar_name(names: Names, code: int, count: int) -> str | None:
 def _verdicts(names: Names, values: int, scale: int, count: int, takes: str) -> bytes:
     def verdict(code: int) -> int:
         if code >= FIRST_VGPR:
-            return "v" in takes and code + count <= 2 * FIRST_VGPR
+            return "v" in takes and (names.has_high_vgprs or code + count <= 2 * FIRST_VGPR)
         if code == LITERAL_CODE:
             return LITERAL32 if "l" in takes else INVALID
         if code == LITERAL64_CODE and "L" in takes:

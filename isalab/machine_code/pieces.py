@@ -36,6 +36,7 @@ class Names:
     scalars: Mapping[int, str]  # By operand code.
     scalar_pairs: Mapping[int, str]
     tables: Mapping[str, Mapping[int, str]]
+    has_high_vgprs: bool = False  # Then a run of registers may cross v255.
 
 
 @dataclass(frozen=True)

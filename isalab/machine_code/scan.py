@@ -53,9 +53,13 @@ def _walk(sizes: list[int]) -> list[int]:
     return taken
 
 
-def distinct(found: Scan) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def distinct(
+    found: Scan, states: NDArray[np.int64] | None = None
+) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
     """A row for each distinct instruction, and for every row, the number of its instruction among those."""
     numbers = (found.forms != NO_FORM).astype(np.int64)
+    if states is not None:  # The same bytes in another state count as another instruction.
+        numbers |= states << 1
     for index in range(int(found.sizes.max(initial=0))):
         rows = np.flatnonzero(found.sizes > index)
         # Rows that agree so far and in this dword get the same new number.
