@@ -1,14 +1,16 @@
 """`compare` for the step from one target to another, and `side_by_side` for any number."""
 
+import warnings
 from collections.abc import Iterable
 
 import pandas as pd
 
-from isalab.catalog.lookup import TargetLike, one_or_many
-from isalab.errors import IsalabError
+from isalab.catalog.lookup import one_or_many
+from isalab.errors import IsalabError, IsalabWarning
 from isalab.frames import build_frame
-from isalab.markup import Html, page
-from isalab.porting import report
+from isalab.machine_code.bundled import IsaLike
+from isalab.markup import Html, join, page, tag
+from isalab.porting import deep_report, encoding_changes, hazards, instruction_changes, report
 from isalab.porting.columns import Columns
 from isalab.porting.matrix_changes import first, matrix_changes
 from isalab.porting.subjects import Subject
@@ -67,6 +69,7 @@ class Comparison(Tables):
     def __init__(self, a: Subject, b: Subject, rocm: RocmLike) -> None:
         super().__init__(Columns([a, b], rocm, differences_only=True))
         self.a, self.b = a.name, b.name
+        self._sides = a, b
         self._changes = matrix_changes(a, b)
 
     @property
@@ -75,8 +78,37 @@ class Comparison(Tables):
         columns = dict.fromkeys(("instruction", "change", "counterpart", "dtype", "detail"), "string")
         return build_frame(self._changes, columns)
 
+    @property
+    def instructions(self) -> pd.DataFrame:
+        """A row per mnemonic that `b` removed, changed, renamed, re-encoded or added.
+
+        `counterpart` is the new name, or for a removal the nearest replacement.
+        """
+        rows = instruction_changes.instruction_changes(*self._sides) if self._has_tables() else {}
+        return build_frame(rows.values(), instruction_changes.COLUMNS)
+
+    @property
+    def encodings(self) -> pd.DataFrame:
+        """A row per bit field that differs. A row without a `field` is about the whole encoding."""
+        a, b = self._sides
+        rows = encoding_changes.encoding_changes(a.isa, b.isa) if self._has_tables() else []
+        return build_frame(rows, encoding_changes.COLUMNS)
+
+    @property
+    def hazards(self) -> pd.DataFrame:
+        """What changes without an error: a row per hazard, with its `risk` and the `mnemonics` it affects."""
+        return build_frame(hazards.hazards(*self._sides), hazards.COLUMNS)
+
+    def _has_tables(self) -> bool:
+        if remark := deep_report.missing_tables(*self._sides):
+            warnings.warn(remark, IsalabWarning, stacklevel=3)
+        return not remark
+
+    def _headlines(self) -> list[str]:
+        return report.headlines(self._columns, self._changes) + deep_report.headlines(*self._sides)
+
     def __repr__(self) -> str:
-        summary = [report.title(self._columns), *report.headlines(self._columns, self._changes)]
+        summary = [report.title(self._columns), *self._headlines()]
         frames = (
             self.properties,
             self.capabilities,
@@ -86,16 +118,25 @@ class Comparison(Tables):
         return "\n".join(summary) + "\n\n" + report.as_text(*frames)
 
     def _repr_html_(self) -> str:
-        return page(report.comparison(self._columns, self._changes))
+        return page(self._html(deep_report.MOST_ROWS))
+
+    def _html(self, most_rows: int | None) -> Html:
+        return join(
+            tag("h3", report.title(self._columns)),
+            tag("ul", *(tag("li", line) for line in self._headlines())),
+            deep_report.hazard_section(hazards.hazards(*self._sides)),
+            report.comparison(self._columns, self._changes),
+            deep_report.table_sections(*self._sides, most_rows),
+        )
 
 
-def compare(a: TargetLike, b: TargetLike, *, rocm: RocmLike = None) -> Comparison:
-    """What changes from target or device `a` to `b`. It shows as a report and holds the frames."""
+def compare(a: IsaLike, b: IsaLike, *, rocm: RocmLike = None) -> Comparison:
+    """What changes from `a` to `b`: targets, devices or what `read_isa` gives. It shows as a report."""
     return Comparison(Subject.named(a), Subject.named(b), rocm)
 
 
 def side_by_side(
-    targets: TargetLike | Iterable[TargetLike], *, rocm: RocmLike = None, differences_only: bool = False
+    targets: IsaLike | Iterable[IsaLike], *, rocm: RocmLike = None, differences_only: bool = False
 ) -> SideBySide:
     """Properties, capabilities, rates and matrix instructions of any targets and devices, in columns."""
     subjects = list(dict.fromkeys(map(Subject.named, one_or_many(targets))))

@@ -7,13 +7,16 @@ import pandas as pd
 
 from isalab.catalog.capabilities import notes
 from isalab.frames import Row
-from isalab.markup import NO, UNKNOWN, Html, aside, code, join, plain, table, tag
+from isalab.markup import NO, UNKNOWN, Html, aside, cell, code, join, plain, table, tag
+from isalab.matrix.lookup import target_list
+from isalab.porting.audit import capability_disputes
 from isalab.porting.columns import Columns, Grid
 from isalab.porting.matrix_changes import Lineup, first, traits
+from isalab.porting.subjects import UNCATALOGUED
 from isalab.throughput.peaks import type_label
 
-_MARKS = {"removed": "–", "changed": "≠", "renamed": "→", "added": "+"}
-_LEGEND = "✓ yes   – no   ? unknown"
+MARKS = {"removed": "–", "changed": "≠", "renamed": "→", "reencoded": "#", "added": "+"}
+_LEGEND = "✓ yes   – no   ? unknown   † disputed"
 
 
 def as_text(*frames: pd.DataFrame) -> str:
@@ -30,7 +33,7 @@ def title(columns: Columns) -> str:
 def headlines(columns: Columns, changes: list[Row]) -> list[str]:
     a, b = (subject.target.architecture for subject in columns.subjects)
     lines = []
-    if a.fp8 != b.fp8 and "none" not in (a.fp8, b.fp8):
+    if a.fp8 != b.fp8 and {"none", UNCATALOGUED}.isdisjoint((a.fp8, b.fp8)):
         lines.append(f"FP8 changes from {a.fp8} to {b.fp8}: the same bytes mean other numbers.")
     if a.wave_sizes[0] != b.wave_sizes[0]:
         lines.append(f"The default wave changes from {a.wave_sizes[0]} to {b.wave_sizes[0]} lanes.")
@@ -52,7 +55,7 @@ def headlines(columns: Columns, changes: list[Row]) -> list[str]:
 
 def comparison(columns: Columns, changes: list[Row]) -> Html:
     groups = []
-    for change, mark in _MARKS.items():
+    for change, mark in MARKS.items():
         rows = [
             [
                 join(
@@ -69,10 +72,8 @@ def comparison(columns: Columns, changes: list[Row]) -> Html:
             summary = tag("summary", tag("span", f"{mark} {len(rows)} {change}", css=f"badge {change}"))
             groups.append(tag("details", summary, table([], rows), open="" if len(rows) <= 8 else None))
     return join(
-        tag("h3", title(columns)),
-        tag("ul", *(tag("li", line) for line in headlines(columns, changes))),
         _panels(columns),
-        _section("Matrix instructions", *groups) if groups else "",
+        section("Matrix instructions", *groups) if groups else "",
     )
 
 
@@ -85,7 +86,7 @@ def _panels(columns: Columns) -> Html:
     return tag("div", left, tag("div", _throughput(columns)), css="panels")
 
 
-def _section(heading: str, *content: object, hint: str = "") -> Html:
+def section(heading: str, *content: object, hint: str = "") -> Html:
     return tag("section", tag("h4", heading, tag("span", hint, css="hint")), *content)
 
 
@@ -96,7 +97,7 @@ def _grid(columns: Columns, rows: list[list[Any]], empty: str, *extra: str) -> H
 
 def _properties(columns: Columns) -> Html:
     rows = [[label, *cells] for label, cells in columns.properties.items()]
-    return _section("Overview", _grid(columns, rows, "No known differences."))
+    return section("Overview", _grid(columns, rows, "No known differences."))
 
 
 def _throughput(columns: Columns) -> Html:
@@ -118,7 +119,7 @@ def _throughput(columns: Columns) -> Html:
         else f"operations per clock and {distinct[0] if len(distinct) == 1 else 'unit'}"
     )
     extra = ["ratio"] if with_ratio else []
-    return _section("Matrix peak", _grid(columns, rows, "No matrix instructions.", *extra), hint=hint)
+    return section("Matrix peak", _grid(columns, rows, "No matrix instructions.", *extra), hint=hint)
 
 
 def _capabilities(columns: Columns) -> Html:
@@ -126,7 +127,13 @@ def _capabilities(columns: Columns) -> Html:
     uncovered = [subject.name for subject in columns.subjects if subject.target.name not in columns.tensile]
     remark = tag("p", f"Tensile does not cover {', '.join(uncovered)}.", css="quiet") if uncovered else ""
     if len(columns.subjects) - len(uncovered) < 1 + (columns.differences_only and bool(uncovered)):
-        return _section(heading, remark)
+        return section(heading, remark)
+    shown = dict.fromkeys(subject.target.name for subject in columns.subjects)
+    disputed = {
+        (row["subject"], target): row
+        for target in shown
+        for row in capability_disputes(target, columns.tensile.get(target, {}))
+    }
     rows = []
     for name, cells in columns.capabilities.items():
         note = notes()[name]
@@ -134,8 +141,33 @@ def _capabilities(columns: Columns) -> Html:
         meaning = tag(
             "div", note["meaning"], aside(note["caveat"] and f"Caveat: {note['caveat']}"), css="prose"
         )
-        rows.append([label, *cells, meaning])
-    return _section(heading, _grid(columns, rows, "No differences.", ""), remark, hint=_LEGEND)
+        marked = [
+            _marked(value, disputed.get((name, subject.target.name)))
+            for value, subject in zip(cells, columns.subjects, strict=True)
+        ]
+        rows.append([label, *marked, meaning])
+    grid = _grid(columns, rows, "No differences.", "")
+    return section(heading, grid, remark, _disputes(list(disputed.values())), hint=_LEGEND)
+
+
+def _marked(value: object, dispute: Row | None) -> object:
+    if not dispute:
+        return value
+    text = f"Disputed. {dispute['other_source']}: {dispute['other_says']}. {dispute['verdict']}"
+    return join(cell(value), tag("sup", "†", css="warning", title=text))
+
+
+def _disputes(disputes: list[Row]) -> Html:
+    targets: dict[tuple[str, ...], list[str]] = {}
+    for row in disputes:
+        targets.setdefault((row["subject"], row["says"], row["other_says"], row["verdict"]), []).append(row["target"])
+    rows = [
+        [code(name), tag("div", target_list(names), css="prose"), says, other, tag("div", verdict, css="prose")]
+        for (name, says, other, verdict), names in targets.items()
+    ]
+    summary = tag("summary", f"† {len(disputes)} of Tensile's values for these targets are disputed")
+    header = ["", "Targets", "Tensile", "LLVM and the manuals", "Verdict"]
+    return tag("details", summary, table(header, rows)) if rows else Html()
 
 
 def _instructions(columns: Columns) -> Html:
@@ -144,7 +176,7 @@ def _instructions(columns: Columns) -> Html:
     absent = [NO if subject.lists_every_instruction else UNKNOWN for subject in columns.subjects]
     rows = [_instruction_row(lineup, absent) for lineup in columns.lineups]
     empty = "No differences." if columns.differences_only else "None."
-    return _section(
+    return section(
         "Matrix instructions",
         _grid(columns, rows, empty, "Type", "M×N×K", ""),
         hint=f"cycles on one SIMD; {len(rows)} rows",

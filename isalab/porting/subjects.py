@@ -1,12 +1,14 @@
-"""What a comparison is about: a target, or a device with its target."""
+"""What a comparison is about: a target, a device with its target, or an instruction set from a file."""
 
 from dataclasses import dataclass
 
 from isalab.catalog.devices import Device
 from isalab.catalog.enums import enum
-from isalab.catalog.lookup import TargetLike, device_or_none, find_target
-from isalab.catalog.targets import IREE_ENUM_COLUMNS, Target, target_rows
+from isalab.catalog.lookup import device_or_none, find_target
+from isalab.catalog.targets import IREE_ENUM_COLUMNS, Architecture, Target, target_rows
 from isalab.frames import Row
+from isalab.machine_code.bundled import IsaLike, find_isa, isa_targets
+from isalab.machine_code.isa import Isa
 from isalab.matrix.instructions import MatrixInstruction, instructions_on
 
 _TARGET_PROPERTIES = {
@@ -35,36 +37,56 @@ _DEVICE_PROPERTIES = {
     "provenance": "Source of the figures",
 }
 PROPERTY_NAMES = (*_TARGET_PROPERTIES.values(), "Units", *_DEVICE_PROPERTIES.values())
+UNCATALOGUED = "unknown"
 
 
 @dataclass(frozen=True)
 class Subject:
     target: Target
-    device: Device | None
+    device: Device | None = None
+    own_isa: Isa | None = None  # From the user's file. It stands in for the bundled tables.
 
     @classmethod
-    def named(cls, name: TargetLike) -> "Subject":
-        return cls(find_target(name), device_or_none(name))
+    def named(cls, name: IsaLike) -> "Subject":
+        if not isinstance(name, Isa):
+            return cls(find_target(name), device_or_none(name))
+        if name.target:
+            return cls(find_target(name.target), None, name)
+        unknown = UNCATALOGUED
+        architecture = Architecture(unknown, (), "AMD", (), name.wave_sizes, unknown, None, unknown, None, "")
+        return cls(Target(name.name, architecture), None, name)
 
     @property
     def name(self) -> str:
-        return (self.device or self.target).name
+        return (self.own_isa or self.device or self.target).name
+
+    @property
+    def is_catalogued(self) -> bool:
+        return self.target.architecture.name != UNCATALOGUED
+
+    @property
+    def has_tables(self) -> bool:
+        return bool(self.own_isa) or self.target.name in isa_targets()
+
+    @property
+    def isa(self) -> Isa:
+        return self.own_isa or find_isa(self.target.name)
 
     @property
     def lists_every_instruction(self) -> bool:
         """For NVIDIA only rates are known, and one that is missing may still exist."""
         architecture = self.target.architecture
-        return architecture.vendor == "AMD" or architecture.matrix_engine == "none"
+        return self.is_catalogued and (architecture.vendor == "AMD" or architecture.matrix_engine == "none")
 
     def instructions(self) -> list[MatrixInstruction]:
-        return instructions_on(self.target, self.device)
+        return instructions_on(self.target, self.device) if self.is_catalogued else []
 
     def surely_lacks(self, dtype: str) -> bool:
         """Whether having no row for `dtype` means having no such instruction."""
         return self.lists_every_instruction or (dtype == "fp8" and self.target.architecture.fp8 == "none")
 
     def properties(self) -> Row:
-        row = dict(target_rows()[self.target.name])
+        row = dict(target_rows()[self.target.name]) if self.is_catalogued else {}
         for column, enum_name in IREE_ENUM_COLUMNS.items():
             if row.get(column) is not None:
                 row[column] = enum(enum_name).format(row[column]).replace("|", " ")

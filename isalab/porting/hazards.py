@@ -1,0 +1,213 @@
+"""What changes from one target to another without an error."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+
+from isalab.catalog.cache_policy import ACCESSES, cache_policy
+from isalab.catalog.targets import Target, target_rows
+from isalab.frames import Row
+from isalab.markup import plain
+from isalab.matrix.comparison import compare_layouts
+from isalab.matrix.configuration import Configuration
+from isalab.matrix.instructions import MatrixInstruction
+from isalab.matrix.operations import find_operation
+from isalab.numerics.lookup import number_format
+from isalab.porting.cache_translation import describe, policy_bits, translate_cache_policy
+from isalab.porting.matrix_changes import line_up
+from isalab.porting.names import vocabulary
+from isalab.porting.subjects import Subject
+from isalab.porting.wait_counters import PACKED, Counter, counters, in_words
+from isalab.porting.wait_translation import heirs_of
+from isalab.throughput.capacities import capacities
+from isalab.throughput.peaks import fastest, type_label
+
+COLUMNS = dict.fromkeys(("hazard", "risk", "subject", "before", "after", "advice"), "string") | {
+    "mnemonics": "object"
+}
+WRONG, UNFIT, SLOW = "wrong results", "may not fit", "speed"
+FP8, LAYOUT, RATE = "FP8 flavour", "matrix layout", "matrix rate"
+_FP8_OPERAND = re.compile(r"_(fp8|bf8)(_|$)|f8f6f4")
+
+
+@lru_cache(maxsize=32)
+def hazards(a: Subject, b: Subject) -> list[Row]:
+    """Wrong results come first."""
+    rows = [*_wave_size(a, b)]
+    if a.is_catalogued and b.is_catalogued:
+        rows = [*_fp8(a, b), *rows, *_cache_bits(a.target, b.target), *_wait_counters(a, b)]
+        rows += [*_layouts(a, b), *_capacity(a.target, b.target), *_rates(a, b)]
+    return sorted(rows, key=lambda row: (WRONG, UNFIT, SLOW).index(row["risk"]))
+
+
+def _row(*cells: object, mnemonics: tuple[str, ...] = ()) -> Row:
+    return dict(zip(COLUMNS, (*cells, mnemonics), strict=True))
+
+
+def _fp8(a: Subject, b: Subject) -> Iterator[Row]:
+    flavours = [side.target.architecture.fp8 for side in (a, b)]
+    if "none" in flavours or flavours[0] == flavours[1]:
+        return
+    kept: list[str] = []
+    if a.has_tables and b.has_tables:
+        kept = [name for name in vocabulary(a).mnemonics if _FP8_OPERAND.search(name)]
+        kept = sorted(filter(vocabulary(b).own_name, kept))
+    old, new = (float(number_format("fp8", side.target.name).decode(0x7E)) for side in (a, b))
+    advice = (
+        f"The bytes stay and their meaning changes: 0x7e as E4M3 was {old:g} and is {new:g}. "
+        "Convert stored FP8 data, or its scales, and check the limits that you clamp to."
+    )
+    yield _row(FP8, WRONG, "FP8 and BF8 operands", *flavours, advice, mnemonics=tuple(kept))
+
+
+def _wave_size(a: Subject, b: Subject) -> Iterator[Row]:
+    old, new = (side.target.architecture.wave_sizes for side in (a, b))
+    if old[0] != new[0] or not set(old) <= set(new):
+        advice = "Lane masks, ballots, shuffles and reductions change their width."
+        if old[0] == new[0]:
+            advice = f"Code built for wave{old[1]} has to change its lane masks, shuffles and reductions."
+        elif old[0] in new:
+            advice += f" To keep them, build for wave{old[0]}."
+        yield _row("wave size", WRONG, "lanes in a wave", *map(_sizes, (old, new)), advice)
+
+
+def _sizes(sizes: tuple[int, ...]) -> str:
+    return f"{sizes[0]} (or {sizes[1]})" if sizes[1:] else str(sizes[0])
+
+
+def _cache_bits(a: Target, b: Target) -> Iterator[Row]:
+    if not (a.architecture.cache_policy and b.architecture.cache_policy):
+        return
+    accesses: dict[tuple[int, str], list[str]] = {}
+    for access in ACCESSES:
+        for aux in (0, *policy_bits(a.name, access)):
+            found = translate_cache_policy(aux, a.name, b.name, access)
+            # Under any other bit, a change of the default would only be said again.
+            if aux and found.value == aux | (translate_cache_policy(0, a.name, b.name, access).value or 0):
+                if found.exact:
+                    continue
+            if found.value != aux or (aux and not found.exact):
+                spelled = f"aux={found.value} ({found.text or 'no modifiers'})"
+                advice = f"Write {spelled}." if found.exact else f"No equivalent. The nearest is {spelled}."
+                accesses.setdefault((aux, advice), []).append(access)
+    for (aux, advice), names in sorted(accesses.items()):
+        before, after = (_policy(aux, side, names[0]) for side in (a, b))
+        subject = f"aux={aux} on {' and '.join(f'{name}s' for name in names)}"
+        yield _row("cache policy", WRONG, subject, before, after, advice)
+
+
+def _policy(aux: int, target: Target, access: str) -> str:
+    policy = cache_policy(aux, target.name, access)
+    label = "dropped" if policy.ignored_bits else policy.modifiers
+    meaning = describe(aux, target.name, access)
+    return f"{label} ({meaning})" if label else meaning
+
+
+def _wait_counters(a: Subject, b: Subject) -> Iterator[Row]:
+    if not (counters(a.target) and counters(b.target)):
+        return
+    for old in counters(a.target).values():
+        heirs = heirs_of(old, b.target)
+        if not heirs:
+            continue  # What it counted is gone too, and that is an error.
+        if len(heirs) > 1:
+            parts = "; ".join(f"{heir.name} counts {in_words(heir.counts)}" for heir in heirs)
+            advice = f"The counter is split: {parts}. Wait for each that matters, and recount all but 0."
+        elif heirs[0].positions != old.positions and heirs[0].instruction == old.instruction:
+            advice = f"The packing changes, so a number given to {old.instruction} waits for something else."
+        elif heirs[0].most < old.most:
+            advice = f"It can wait for at most {heirs[0].most - 1}."
+        else:
+            continue
+        after = ", ".join(map(_counter, heirs))
+        yield _row("wait counters", WRONG, old.name, _counter(old), after, advice, mnemonics=(old.instruction,))
+    packs = [any(own.instruction == PACKED for own in counters(side.target).values()) for side in (a, b)]
+    if packs == [True, False] and b.has_tables and vocabulary(b).assembles(PACKED):
+        advice = "It still assembles, but ignores its operand. Use the split counters: see translate_wait."
+        cells = (PACKED, "waits for its counts", "waits until the wave is idle", advice)
+        yield _row("wait counters", SLOW, *cells, mnemonics=(PACKED,))
+
+
+def _counter(counter: Counter) -> str:
+    if counter.instruction != PACKED:
+        return counter.instruction
+    lows = [bit for bit in counter.positions if bit - 1 not in counter.positions]
+    highs = [bit for bit in counter.positions if bit + 1 not in counter.positions]
+    spans = " and ".join(f"{high}:{low}" for low, high in zip(lows, highs, strict=True))
+    return f"{counter.name} in bits {spans}"
+
+
+def _shared(a: Subject, b: Subject) -> list[tuple[MatrixInstruction, MatrixInstruction]]:
+    return [(old, new) for old, new in line_up([a, b]) if old and new and old.cycles]
+
+
+def _layouts(a: Subject, b: Subject) -> Iterator[Row]:
+    for old, new in _shared(a, b):
+        if a.target.architecture == b.target.architecture:
+            return
+        first, second = (
+            Configuration(find_operation(row.instruction, row.target), "hardware", {}) for row in (old, new)
+        )
+        verdicts = compare_layouts(first, second).query("verdict != 'identical'")
+        if len(verdicts):
+            details = "; ".join(f"{operand}: {detail}" for operand, detail in verdicts["detail"].items())
+            advice = f"Elements sit in other lanes and registers. {details}."
+            cells = (old.instruction, _registers(old), _registers(new), advice)
+            yield _row(LAYOUT, WRONG, *cells, mnemonics=(old.instruction,))
+
+
+def _registers(row: MatrixInstruction) -> str:
+    return f"A {row.regs_a}, B {row.regs_b}, D {row.regs_d} registers"
+
+
+def _capacity(a: Target, b: Target) -> Iterator[Row]:
+    limits = [dict(target_rows()[side.name]) for side in (a, b)]
+    for side, own in zip((a, b), limits, strict=True):
+        if found := capacities().get((side.name, side.architecture.wave_sizes[0])):
+            files = 2 if found.agpr_file == "separate" else 1
+            own["file_kib"] = files * found.vgpr_file * found.wave * 4 // 1024
+            own["agpr_file"] = found.agpr_file
+    for hazard, key, subject in (
+        ("LDS", "max_lds_bytes", "bytes of LDS for a workgroup"),
+        ("register file", "file_kib", "KiB of vector registers in a SIMD"),
+        ("register file", "max_vgprs", "VGPRs for a wave"),
+        ("register file", "max_agprs", "AGPRs for a wave"),
+    ):
+        old, new = (own.get(key) for own in limits)
+        if old is not None and new is not None and old != new:
+            is_less = new < old
+            advice = "A tile that filled it spills, loses waves or fails to launch."
+            if not is_less:
+                advice = "Tiles tuned for the old size leave it unused, and occupancy shifts."
+            yield _row(hazard, UNFIT if is_less else SLOW, subject, plain(old), plain(new), advice)
+    if [own.get("agpr_file") for own in limits] == ["separate", "shared"]:
+        advice = "VGPRs and AGPRs now add up in one file, which sets the occupancy."
+        yield _row("register file", SLOW, "AGPR file", "separate", "shared", advice)
+
+
+def _rates(a: Subject, b: Subject) -> Iterator[Row]:
+    """Instructions that take more cycles, or that reached their type's peak and now do not."""
+    peaks = [{_kind(row): row for row in fastest(side.instructions())} for side in (a, b)]
+    groups: dict[tuple[str, ...], list[str]] = {}
+    for old, new in _shared(a, b):
+        best = peaks[1][_kind(new)]
+        shares = old.ops_per_clock / peaks[0][_kind(old)].ops_per_clock, new.ops_per_clock / best.ops_per_clock
+        label = type_label(old.dtype, old.sparse)
+        if shares[1] < shares[0]:
+            cells = (label, *map(_share, shares), f"Only shapes such as {best.instruction} reach the new peak.")
+        elif new.ops_per_clock < old.ops_per_clock:
+            rates = (f"{row.ops_per_clock} ops per {row.unit} and clock" for row in (old, new))
+            cells = (label, *rates, "The same instructions take more cycles.")
+        else:
+            continue
+        groups.setdefault(cells, []).append(old.instruction)
+    for key, names in groups.items():
+        yield _row(RATE, SLOW, *key, mnemonics=tuple(names))
+
+
+def _kind(row: MatrixInstruction) -> tuple[object, ...]:
+    return row.dtype, row.accumulator, row.sparse
+
+
+def _share(fraction: float) -> str:
+    return {1: "the peak", 0.5: "half the peak"}.get(fraction, f"{fraction:.0%} of the peak")

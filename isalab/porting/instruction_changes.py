@@ -1,0 +1,142 @@
+"""The instructions that one target removed, renamed, changed, re-encoded or added, against another."""
+
+import re
+from functools import lru_cache
+
+from isalab.frames import Row
+from isalab.machine_code.forms import Description
+from isalab.machine_code.isa import Isa
+from isalab.porting.encoding_changes import encoding_pairs
+from isalab.porting.names import replacement, vocabulary
+from isalab.porting.subjects import Subject
+
+CHANGES = ("removed", "changed", "renamed", "reencoded", "added")
+COLUMNS = {
+    "mnemonic": "string",
+    "change": "string",
+    "counterpart": "string",
+    "group": "string",
+    "assembles": "boolean",
+    "operands": "string",
+    "encoding": "string",
+    "note": "string",
+}
+Forms = dict[str, Description]  # One mnemonic's, by encoding, the plainest first.
+
+# Addresses are left out: how many registers they take depends on the modifiers.
+_DATA_FIELD = re.compile(r"[sv]?(dst|src|data)\d?")
+_SAME_FIELD = {"vsrc1": "src1", "vsrc": "data"}
+_LANE_MASKS = ("sdst", "vdst", "src2")
+
+
+@lru_cache(maxsize=32)
+def instruction_changes(a: Subject, b: Subject) -> dict[str, Row]:
+    """By mnemonic: `a`'s, or for an addition `b`'s."""
+    before, after, words = forms_by_mnemonic(a.isa), forms_by_mnemonic(b.isa), vocabulary(b)
+    heirs = {name: words.own_name(name) for name in before}
+    rows = [
+        _kept(before[name], after[heir], a, b) if heir else _removed(plainest(before[name]), b)
+        for name, heir in heirs.items()
+    ]
+    inherited = set(heirs.values())
+    rows += [
+        {"mnemonic": name, "change": "added", "group": plainest(forms).group, "encoding": _place(forms)}
+        for name, forms in after.items()
+        if name not in inherited
+    ]
+    changed = sorted(filter(None, rows), key=lambda row: (CHANGES.index(row["change"]), row["mnemonic"]))
+    return {row["mnemonic"]: dict.fromkeys(COLUMNS) | row for row in changed}
+
+
+@lru_cache(maxsize=32)
+def forms_by_mnemonic(isa: Isa) -> dict[str, Forms]:
+    found: dict[str, Forms] = {}
+    for row in sorted(isa.descriptions, key=lambda row: (row.encoding.count("_"), "3" in row.encoding)):
+        found.setdefault(row.mnemonic, {})[row.encoding] = row
+    return found
+
+
+def plainest(forms: Forms) -> Description:
+    return next(iter(forms.values()))
+
+
+def _removed(old: Description, b: Subject) -> Row:
+    words = vocabulary(b)
+    nearest, note = replacement(old.mnemonic, b)
+    if namesake := words.aliases.get(old.mnemonic):
+        note = f"{note or ''} On {b.name} the old name means {namesake}, another instruction.".strip()
+    return {
+        "mnemonic": old.mnemonic,
+        "change": "removed",
+        "counterpart": nearest,
+        "group": old.group,
+        "assembles": words.assembles(old.mnemonic),
+        "note": note,
+    }
+
+
+def _kept(before: Forms, after: Forms, a: Subject, b: Subject) -> Row | None:
+    old, new = plainest(before), plainest(after)
+    operands, encoding = _operand_change(before, after, a, b), _encoding_change(before, after, a, b)
+    is_renamed = old.mnemonic != new.mnemonic
+    if not (is_renamed or operands or encoding):
+        return None
+    return {
+        "mnemonic": old.mnemonic,
+        "change": "renamed" if is_renamed else "changed" if operands else "reencoded",
+        "counterpart": new.mnemonic if is_renamed else None,
+        "group": old.group,
+        "assembles": vocabulary(b).assembles(old.mnemonic),
+        "operands": operands,
+        "encoding": encoding,
+    }
+
+
+def _place(forms: Forms) -> str:
+    return f"{plainest(forms).encoding} {plainest(forms).opcode}"
+
+
+def _encoding_change(before: Forms, after: Forms, a: Subject, b: Subject) -> str | None:
+    pairs = encoding_pairs(a.isa, b.isa)
+    parts = [
+        f"{name} {row.opcode} → {pairs[name]} {after[pairs[name]].opcode}"
+        for name, row in before.items()
+        if pairs.get(name) in after and row.opcode != after[pairs[name]].opcode
+    ][:1]
+    if pairs.get(plainest(before).encoding) not in after:
+        parts = [f"{_place(before)} → {_place(after)}"]
+    # A file and the bundled tables divide the variants of an encoding differently.
+    elif bool(a.own_isa) == bool(b.own_isa) and (lost := [name for name in before if pairs.get(name) not in after]):
+        parts.append(f"loses {', '.join(lost)}")
+    return "; ".join(parts) or None
+
+
+def _registers(forms: Forms) -> dict[str, int]:
+    # The long form spells out what the short one implies, such as the carry in VCC.
+    row = forms.get("VOP3SD") or forms.get("VOP3") or plainest(forms)
+    return {
+        _SAME_FIELD.get(operand.field, operand.field): -(-operand.bits // 32)
+        for operand in row.operands
+        if operand.field and operand.bits and _DATA_FIELD.fullmatch(operand.field)
+    }
+
+
+def _operand_change(before: Forms, after: Forms, a: Subject, b: Subject) -> str | None:
+    row = plainest(before)
+    if row.mnemonic.startswith("image_"):  # dmask sets the size of the data.
+        return None
+    old, new = _registers(before), _registers(after)
+    mask_sizes = tuple(side.isa.wave_sizes[0] // 32 for side in (a, b))
+    # A file lists implied operands too, so only those that both sides list can be compared.
+    is_like_for_like = bool(a.own_isa) == bool(b.own_isa)
+    parts = []
+    for field in old | new:
+        sizes = old.get(field), new.get(field)
+        is_lane_mask = row.group == "VALU" and field in _LANE_MASKS and sizes == mask_sizes
+        if sizes[0] == sizes[1] or is_lane_mask:
+            continue
+        if all(sizes):
+            parts.append(f"{field} {sizes[0]} → {sizes[1]} registers")
+        elif is_like_for_like:
+            parts.append(f"{'loses' if sizes[0] else 'gains'} {field}")
+    return ", ".join(parts) or None

@@ -1,0 +1,130 @@
+"""What each target calls an instruction, and what comes nearest where it has none."""
+
+import re
+from dataclasses import dataclass
+from functools import cache, cached_property, lru_cache
+
+import pandas as pd
+
+from isalab.catalog.bundled import load_rows
+from isalab.catalog.targets import all_targets
+from isalab.errors import unknown_name
+from isalab.frames import build_frame
+from isalab.machine_code.bundled import isa_targets
+from isalab.machine_code.isa import Isa
+from isalab.machine_code.syntax import PAIR
+from isalab.matrix.lookup import Operation, is_mnemonic, nearest_instruction, operation, spelled_instruction
+from isalab.porting.subjects import Subject
+
+_SUFFIX = re.compile(r"_(e32|e64|sdwa|dpp|e64_dpp)$")
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """A target's names. They load much faster than its whole instruction set."""
+
+    mnemonics: frozenset[str]
+    aliases: dict[str, str]
+
+    def assembles(self, name: str) -> bool:
+        return name in self.mnemonics or name in self.aliases
+
+    def own_name(self, name: str) -> str | None:
+        """What this target calls the instruction that `name` is on some target."""
+        if name in self.mnemonics:
+            return name
+        # An alias can be an older matrix instruction's name, reused for another shape.
+        if name.startswith("v_") and is_mnemonic(name):
+            return self._matrix.get(operation(spelled_instruction(name)))
+        return self.aliases.get(name) or min(_synonyms().get(name, set()) & self.mnemonics, default=None)
+
+    @cached_property
+    def _matrix(self) -> dict[Operation, str]:
+        return {operation(spelled_instruction(name)): name for name in self.mnemonics if is_mnemonic(name)}
+
+
+def vocabulary(subject: Subject) -> Vocabulary:
+    if subject.own_isa:
+        return _read_vocabulary(subject.own_isa)
+    return _bundled()[isa_targets()[subject.target.name]["set"]]
+
+
+def bare(word: str) -> str:
+    """A mnemonic without LLVM's suffix for its encoding."""
+    return _SUFFIX.sub("", word)
+
+
+def instruction_names(mnemonic: str) -> pd.DataFrame:
+    """A row for each target that has the instruction: its name there, and the others that assemble."""
+    name = bare("".join(str(mnemonic).lower().split()[:1]))
+    rows = []
+    for target in filter(isa_targets().__contains__, all_targets()):
+        words = vocabulary(Subject(all_targets()[target]))
+        if own := words.own_name(name):
+            rows.append(
+                {
+                    "target": target,
+                    "mnemonic": own,
+                    "aliases": tuple(alias for alias, meant in words.aliases.items() if meant == own),
+                    "assembles": words.assembles(name),
+                }
+            )
+    if not rows:
+        known = sorted(set().union(*(words.mnemonics for words in _bundled().values())))
+        raise unknown_name("instruction", mnemonic, known)
+    columns = {"target": "string", "mnemonic": "string", "aliases": "object", "assembles": "boolean"}
+    return build_frame(rows, columns, index="target")
+
+
+def replacement(name: str, subject: Subject) -> tuple[str | None, str | None]:
+    """The nearest instruction to one that the subject lacks, and how it differs."""
+    if is_mnemonic(name) and subject.is_catalogued:
+        old = spelled_instruction(name)
+        if not (new := nearest_instruction(old, subject.target)):
+            return None, None
+        kind = "sparse " * new.sparse + str(new.dtype if new.condition else new.a_type)
+        blocks = f" in {new.blocks} blocks" * (new.blocks != 1)
+        return new.instruction, f"It is {new.m}×{new.n}×{new.k}{blocks}, on {kind}."
+    words = vocabulary(subject)
+    for pattern, template, note in _replacements():
+        if (match := pattern.fullmatch(name)) and (own := words.own_name(match.expand(template))):
+            return own, note
+    return None, None
+
+
+@lru_cache(maxsize=8)
+def _read_vocabulary(isa: Isa) -> Vocabulary:
+    aliases = {alias: row.mnemonic for row in isa.descriptions for alias in row.aliases}
+    return Vocabulary(frozenset(row.mnemonic for row in isa.descriptions), aliases)
+
+
+@cache
+def _bundled() -> dict[str, Vocabulary]:
+    by_sets: dict[str, set[str]] = {}
+    for row in load_rows("isa/opcodes"):
+        by_sets.setdefault(row["sets"], set()).update(row["mnemonic"].split(PAIR))
+    aliases = load_rows("isa/aliases", {"sets": "object"})
+    return {
+        name: Vocabulary(
+            frozenset().union(*(mnemonics for sets, mnemonics in by_sets.items() if name in sets.split())),
+            {row["alias"]: row["mnemonic"] for row in aliases if name in row["sets"]},
+        )
+        for name in {row["set"] for row in isa_targets().values()}
+    }
+
+
+@cache
+def _synonyms() -> dict[str, set[str]]:
+    """Names that some assembler takes for each other, and the renames that none does."""
+    pairs = [pair for words in _bundled().values() for pair in words.aliases.items()]
+    pairs += [(row["old"], row["new"]) for row in load_rows("renames")]
+    groups: dict[str, set[str]] = {}
+    for first, second in pairs:
+        merged = groups.get(first, {first}) | groups.get(second, {second})
+        groups |= dict.fromkeys(merged, merged)
+    return groups
+
+
+@cache
+def _replacements() -> list[tuple[re.Pattern[str], str, str | None]]:
+    return [(re.compile(row["pattern"]), row["replacement"], row["note"]) for row in load_rows("replacements")]

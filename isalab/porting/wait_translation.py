@@ -1,0 +1,65 @@
+"""Carries a wait to another target, by what each counter counts."""
+
+from isalab.catalog.lookup import TargetLike, find_target
+from isalab.catalog.targets import Target
+from isalab.errors import IsalabError
+from isalab.porting.translation import Translation
+from isalab.porting.wait_counters import Counter, counters, in_words, parse_wait, spell_wait
+
+
+def translate_wait(wait: int | str, source: TargetLike, to: TargetLike) -> Translation:
+    """The wait on `to` for one on `source`: assembly, or the immediate of `s_waitcnt`.
+
+    Where there is no equivalent, the result waits for more, never for less.
+    """
+    a, b = _with_counters(source), _with_counters(to)
+    old = parse_wait(wait, a)
+    new: dict[str, int] = {}
+    notes = []
+    for name, count in old.items():
+        counter = counters(a)[name]
+        heirs = heirs_of(counter, b)
+        if not heirs:
+            notes.append(f"{b.name} has no counter for {in_words(counter.counts)}.")
+        elif count and len(heirs) > 1:
+            # Any of the `count` operations that may stay in flight could be of another kind.
+            notes.append(
+                f"{name} is split into {', '.join(heir.name for heir in heirs)}, so only 0 is safe. If only "
+                f"{in_words(heirs[0].counts[:1])} are in flight, {heirs[0].name} {count} is enough."
+            )
+            count = 0
+        for heir in heirs:
+            if count >= heir.most:
+                notes.append(f"{heir.name} can wait for at most {heir.most - 1}, not {count}.")
+            new[heir.name] = min(count, heir.most - 1, new.get(heir.name, count))
+    notes += filter(None, (_surplus(counters(b)[name], old, a) for name in new))
+    lines = spell_wait(new, b)
+    return Translation(
+        source=a.name,
+        target=b.name,
+        original="\n".join(text for text, _ in spell_wait(old, a)),
+        text="\n".join(text for text, _ in lines) if lines or not old else None,
+        value=lines[0][1] if len(lines) == 1 else None,
+        exact=not notes,
+        note=" ".join(notes),
+    )
+
+
+def heirs_of(counter: Counter, target: Target) -> list[Counter]:
+    """The counters of `target` that count some of what this one counts."""
+    return [heir for heir in counters(target).values() if set(heir.counts) & set(counter.counts)]
+
+
+def _surplus(heir: Counter, old: dict[str, int], source: Target) -> str | None:
+    """A counter that merges several waits for more than they did, unless all of them were to reach 0."""
+    parts = heirs_of(heir, source)
+    if len(parts) == 1 or all(old.get(part.name) == 0 for part in parts):
+        return None
+    return f"{heir.name} counts {in_words(heir.counts)} together, so it may wait longer."
+
+
+def _with_counters(name: TargetLike) -> Target:
+    target = find_target(name)
+    if not counters(target):
+        raise IsalabError(f"{target.name} has no wait counters: these are AMD's.")
+    return target
