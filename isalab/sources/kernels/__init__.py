@@ -1,0 +1,1 @@
+"""Reads kernels from code objects, offload bundles, HIP binaries and assembly text."""

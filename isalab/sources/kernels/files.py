@@ -1,0 +1,134 @@
+"""Tells a file's kind by its contents, and finds the files of a folder that may hold kernels."""
+
+import mmap
+import os
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from isalab.errors import IsalabError
+from isalab.sources.kernels import bundles, elf
+from isalab.sources.kernels.assembly import assembly_kernels
+from isalab.sources.kernels.code_objects import EM_AMDGPU, code_object_kernels
+from isalab.sources.kernels.records import NoKernels, StoredKernel
+
+MAX_TEXT_BYTES = 256 * 2**20
+MAX_KERNEL_BYTES = 64 * 2**20
+MAX_CODE_BYTES = 4 * 2**30
+# A file with such a name is meant to hold kernels, so a folder scan reports it if it has none.
+DEVICE_SUFFIXES = (".hsaco", ".co", ".amdgcn", ".hipfb")
+_SHARED_SUFFIXES = (".s", ".o", ".so")
+_BUNDLES = (bundles.PLAIN, bundles.COMPRESSED)
+_BITCODE = b"BC\xc0\xde"
+_NOT_COMPILED = "its device code is LLVM bitcode or SPIR-V, not yet machine code. Read the linked program."
+_TEXT_ENTRY = re.compile(r"^\S+ __CLANG_OFFLOAD_BUNDLE____START__ .*", re.MULTILINE)
+
+
+def stored_kernels(path: Path) -> Iterator[StoredKernel]:
+    """Every error names the file."""
+    try:
+        total = count = 0
+        for kernel in _kernels(_mapped(path)):
+            total, count = total + len(kernel.code), count + 1
+            if len(kernel.code) > MAX_KERNEL_BYTES or total > MAX_CODE_BYTES:
+                raise IsalabError(
+                    f"its code is over the limit of {MAX_KERNEL_BYTES >> 20} MiB for a kernel "
+                    f"or {MAX_CODE_BYTES >> 30} GiB for a file."
+                )
+            yield kernel
+        if not count:
+            raise NoKernels("it holds no kernels.")
+    except OSError as error:
+        raise IsalabError(f"{path}: cannot be read ({error.strerror}).") from None
+    except IsalabError as error:
+        raise type(error)(f"{path}: {error}") from None
+
+
+def kernel_files(folder: Path) -> tuple[list[Path], dict[str, str]]:
+    """The candidates at any depth, each once however many links it has, and the subfolders that failed."""
+    failures: list[OSError] = []
+    found: dict[str, Path] = {}
+    for parent, folders, names in os.walk(folder, onerror=failures.append):
+        folders[:] = sorted(name for name in folders if not name.startswith("."))
+        paths = [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
+        for path in sorted(filter(_is_candidate, paths), key=Path.is_symlink):
+            found.setdefault(os.path.realpath(path), path)
+    errors = {error.filename: f"{error.filename}: cannot be read ({error.strerror})." for error in failures}
+    return sorted(found.values()), errors
+
+
+def _is_candidate(path: Path) -> bool:
+    if path.suffix.lower() in DEVICE_SUFFIXES + _SHARED_SUFFIXES:
+        return True
+    try:
+        if not path.is_file():
+            return False
+        with path.open("rb") as file:
+            return file.read(len(bundles.PLAIN)).startswith((elf.MAGIC, *_BUNDLES))
+    except OSError:
+        return True  # Reading it will say why.
+
+
+def _mapped(path: Path) -> memoryview:
+    """Libraries run to gigabytes, of which only the device code is touched."""
+    size = path.stat().st_size
+    if not path.is_file():
+        raise IsalabError("not a regular file.")
+    if not size:
+        raise IsalabError("the file is empty.")
+    with path.open("rb") as file:
+        return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
+
+
+def _kernels(data: memoryview) -> Iterator[StoredKernel]:
+    start = bytes(data[:1024])
+    if start.startswith(elf.MAGIC):
+        binary = elf.Elf(data)
+        return code_object_kernels(binary) if binary.machine == EM_AMDGPU else _host_kernels(binary)
+    if start.startswith(_BUNDLES):
+        return _bundled_kernels(data)
+    if start.startswith(_BITCODE):
+        raise NoKernels(_NOT_COMPILED)
+    if start.startswith(b"version https://git-lfs"):
+        raise IsalabError("a Git LFS pointer, not the file itself. Run `git lfs pull`.")
+    if start.startswith((b"\xff\xfe", b"\xfe\xff")):
+        raise IsalabError("saved as UTF-16. Save it as UTF-8.")
+    if b"\0" in start:
+        raise NoKernels("not a code object, an offload bundle, a Linux HIP binary or assembly text.")
+    if len(data) > MAX_TEXT_BYTES:
+        raise IsalabError(f"larger than the limit of {MAX_TEXT_BYTES >> 20} MiB for assembly text.")
+    return _text_kernels(re.sub(r"\r\n?", "\n", str(data, "utf-8-sig", "replace")))
+
+
+def _text_kernels(text: str) -> Iterator[StoredKernel]:
+    """`hipcc -S` joins the assembly of the host and of each target."""
+    parts = [part for part in _TEXT_ENTRY.split(text) if ".amdgcn_target" in part]
+    for part in parts or [text]:
+        yield from assembly_kernels(part)
+
+
+def _host_kernels(binary: elf.Elf) -> Iterator[StoredKernel]:
+    names = binary.section_names()
+    if ".hip_fatbin" in names:
+        return _bundled_kernels(binary.contents(names.index(".hip_fatbin")))
+    if any(name.startswith((bundles.PLAIN.decode(), ".llvm.offloading")) for name in names):
+        raise NoKernels("its device code is not linked yet (-fgpu-rdc). Read the linked program.")
+    raise NoKernels("an ELF file with no AMD GPU code: it is not for AMDGPU and has no .hip_fatbin section.")
+
+
+def _bundled_kernels(data: memoryview) -> Iterator[StoredKernel]:
+    compiled = uncompiled = False
+    for name, contents in bundles.bundle_entries(data):
+        if contents[:4] == elf.MAGIC and not name.startswith("host-"):
+            try:
+                if (binary := elf.Elf(contents)).machine == EM_AMDGPU:
+                    compiled = True
+                    yield from code_object_kernels(binary)
+            except IsalabError as error:
+                raise IsalabError(f"bundle entry {name[:80]!r}: {error}") from None
+        elif contents[:4] == _BITCODE or "spirv" in name:
+            uncompiled = True
+        elif contents and "amdgcn" in name:
+            raise IsalabError(f"bundle entry {name[:80]!r} is not a code object.")
+    if uncompiled and not compiled:
+        raise NoKernels(_NOT_COMPILED)

@@ -1,0 +1,75 @@
+"""A kernel as its file states it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from isalab.errors import IsalabError
+
+_STATED = {
+    "vgprs": ".vgpr_count",
+    "agprs": ".agpr_count",
+    "sgprs": ".sgpr_count",
+    "lds_bytes": ".group_segment_fixed_size",
+    "scratch_bytes": ".private_segment_fixed_size",
+    "vgpr_spills": ".vgpr_spill_count",
+    "sgpr_spills": ".sgpr_spill_count",
+    "wave": ".wavefront_size",
+    "workgroup_size": ".max_flat_workgroup_size",
+}
+
+
+class NoKernels(IsalabError):
+    """The file is sound, but has no device code."""
+
+
+@dataclass(frozen=True)
+class Descriptor:
+    """What the hardware is told at launch. In assembly, a value that is an expression is None."""
+
+    lds_bytes: int | None
+    scratch_bytes: int | None
+    wave: int | None
+    accum_offset: int | None  # Where the AGPRs start, on targets with one file for both.
+    vgprs: int | None = None  # Assembly gives a count,
+    vgpr_blocks: int | None = None  # and a code object gives blocks, whose size depends on the target.
+
+
+@dataclass(frozen=True)
+class Metadata:
+    name: str
+    symbol: str  # Of the code.
+    resources: Mapping[str, int]
+
+
+@dataclass(frozen=True)
+class StoredKernel:
+    name: str
+    machine: int | None  # The ELF header's number for the processor.
+    target_id: str | None  # As in gfx90a:xnack-.
+    resources: Mapping[str, int]
+    descriptor: Descriptor
+    code: bytes | str
+
+
+def parse_metadata(document: Any) -> list[Metadata]:
+    """Takes the unpacked note, or the YAML that it is assembled from."""
+    try:
+        return [_kernel_metadata(entry) for entry in document.get("amdhsa.kernels") or ()]
+    except (AttributeError, KeyError, TypeError, ValueError, OverflowError):
+        raise IsalabError("its kernel metadata is damaged.") from None
+
+
+def _kernel_metadata(entry: Mapping[str, Any]) -> Metadata:
+    resources = {name: _count(entry[key]) for name, key in _STATED.items() if key in entry}
+    if required := math.prod(map(_count, entry.get(".reqd_workgroup_size", [0])[:3])):
+        resources["workgroup_size"] = _count(required)
+    return Metadata(str.__str__(entry[".name"]), entry[".symbol"].removesuffix(".kd"), resources)
+
+
+def _count(value: Any) -> int:
+    number = int(value, 0) if isinstance(value, str) else int(value)
+    if not 0 <= number < 2**32:
+        raise ValueError(value)
+    return number
