@@ -16,6 +16,7 @@ from isalab.machine_code.decode import decode
 from isalab.machine_code.scan import scan
 from isalab.sources.kernels.assembly import statements
 
+UNKNOWN = "UNKNOWN"
 KernelRow = Mapping[str, Any] | pd.Series
 
 _ENCODING_SUFFIX = re.compile(r"(?:_e32|_e64)?(?:_dpp|_sdwa)?$")

@@ -47,7 +47,8 @@ def resources_of(kernel: StoredKernel, base: str | None) -> tuple[Row, list[str]
     if lds_bytes != (row["lds_bytes"] or 0):
         notes.append(f"The descriptor allocates {lds_bytes:,} bytes of LDS, and occupancy follows it.")
     agprs = max(vgprs - capacity.max_vgprs, 0) if is_shared else 0
-    size, sgprs = row.get("workgroup_size") or 256, row.get("sgprs", 0)
+    # Hand-written metadata often states the SGPRs rounded up to a block, past those that can be named.
+    size, sgprs = row.get("workgroup_size") or 256, min(row.get("sgprs", 0), capacity.max_sgprs)
     try:
         found = _occupancy(capacity.target, vgprs - agprs, agprs, lds_bytes, size, capacity.wave, sgprs=sgprs)
     except IsalabError as error:

@@ -60,6 +60,8 @@ def kernel_files(folder: Path) -> tuple[list[Path], dict[str, str]]:
 def _is_candidate(path: Path) -> bool:
     if path.suffix.lower() in DEVICE_SUFFIXES + _SHARED_SUFFIXES:
         return True
+    if set(path.suffixes[:-1]) & set(DEVICE_SUFFIXES):  # A spare copy, such as kernel.co.orig.
+        return False
     try:
         if not path.is_file():
             return False

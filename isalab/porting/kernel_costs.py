@@ -1,0 +1,71 @@
+"""What one instruction costs: its matrix cycles, or the bytes that it moves."""
+
+import re
+from dataclasses import dataclass
+from functools import cache
+
+from isalab.catalog.bundled import load_rows
+from isalab.catalog.targets import all_targets
+from isalab.matrix.instructions import MatrixInstruction, instructions_of
+
+# The operand formats of an F8F6F4 instruction, as numbered in CBSZ and BLGP.
+_FORMAT_BITS = {"0": 8, "1": 8, "2": 6, "3": 6, "4": 4}
+_FORMAT = re.compile(r"\b(?:cbsz|blgp|matrix_[ab]_fmt):(?:MATRIX_FMT_..(\d)|(\d))")
+_TRANSFER = re.compile(r"_(load|read|store|write)(2)?(?:st64)?(?:_|$)")
+_WIDTH = re.compile(r"_(?:[biu](\d+)|dword(?:x(\d+))?|[su]?(byte|short))(?:_|$)")
+
+
+@dataclass(frozen=True)
+class MatrixCost:
+    cycles: int
+    operations: int
+    free_cycles: int  # Those in which the SIMD can also issue vector instructions.
+
+
+def matrix_cost(mnemonic: str, text: str, target: str, wave: int) -> MatrixCost | None:
+    rows = _matrix_rows(target, wave).get(mnemonic, [])
+    if len(rows) > 1:
+        stated = [
+            int(bits) if bits else _FORMAT_BITS.get(number, 0) for bits, number in _FORMAT.findall(text)
+        ]
+        # The wider operand sets the rate, and one with no stated format has 8 bits.
+        widest = max(stated) if len(stated) == 2 else 8
+        rows = [row for row in rows if str(row.a_type).startswith(f"f{widest}")]
+    if not rows or not (row := rows[0]).cycles:
+        return None
+    operations = 2 * (row.m or 0) * (row.n or 0) * (row.k or 0) * (row.blocks or 1)
+    # Where the overlap is not known, taking all of it keeps the ceiling a ceiling.
+    free = _free_cycles(all_targets()[target].architecture.name).get(mnemonic, row.cycles)
+    return MatrixCost(row.cycles, operations, min(free, row.cycles))
+
+
+@cache
+def transfer(mnemonic: str, group: str, wave: int) -> tuple[str, int | None] | None:
+    """The column that a load or store counts in, and its bytes for a full wave if the mnemonic tells."""
+    kind = _TRANSFER.search(mnemonic)
+    if group not in ("VMEM", "SMEM", "LDS") or not (kind or mnemonic.startswith("image_")):
+        return None
+    is_store = kind is not None and kind[1] in ("store", "write")
+    column = ("lds_" if group == "LDS" else "") + ("bytes_stored" if is_store else "bytes_loaded")
+    if not (width := _WIDTH.search(mnemonic)):
+        return column, None
+    size = int(width[1]) // 8 if width[1] else {"byte": 1, "short": 2}.get(width[3], 4 * int(width[2] or 1))
+    addresses = 2 if (kind and kind[2]) or "_2addr" in mnemonic else 1
+    return column, size * addresses * (1 if group == "SMEM" else wave)
+
+
+@cache
+def _matrix_rows(target: str, wave: int) -> dict[str, list[MatrixInstruction]]:
+    rows: dict[str, list[MatrixInstruction]] = {}
+    for row in instructions_of(all_targets()[target], wave):
+        rows.setdefault(row.instruction, []).append(row)
+    return rows
+
+
+@cache
+def _free_cycles(architecture: str) -> dict[str, int]:
+    return {
+        row["instruction"]: row["valu_coexec_cycles"]
+        for row in load_rows("matrix_details", {"architectures": "object", "valu_coexec_cycles": "Int64"})
+        if architecture in row["architectures"] and row["valu_coexec_cycles"] is not None
+    }

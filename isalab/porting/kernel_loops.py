@@ -1,0 +1,79 @@
+"""Finds a kernel's loops in its flow of control, whatever the order of its blocks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+
+MAX_DEPTH = 32
+_NO_NEXT = ("s_branch", "s_endpgm", "s_setpc", "s_set_pc", "s_add_pc", "s_rfe", "s_code_end")
+
+Graph = Mapping[int, list[int]]
+
+
+@dataclass(frozen=True)
+class Loop:
+    parent: int | None  # Its place in the list of loops.
+    depth: int
+    rows: list[int]  # With those of its inner loops.
+
+
+def find_loops(mnemonics: Sequence[str], jumps: Mapping[int, int]) -> list[Loop]:
+    """Each before its inner loops. `jumps` maps a branch's row to the row that it goes to.
+
+    A loop is a set of blocks that can all reach each other. Those that still can, once the edges back
+    to its entries are cut, are its inner loops.
+    """
+    stops = {row for row, mnemonic in enumerate(mnemonics) if mnemonic.startswith(_NO_NEXT)}
+    edges = {0, len(mnemonics), *jumps.values(), *(row + 1 for row in stops | set(jumps))}
+    ends = dict(pairwise(sorted(edges)))
+    graph = {}
+    for start, end in ends.items():
+        options = (jumps.get(end - 1, -1), -1 if end - 1 in stops else end)
+        graph[start] = [block for block in options if block in ends]
+    successors = {block: graph[block] for block in _postorder(graph, list(ends)[:1], set())}
+    predecessors = _reversed(successors)
+    loops: list[Loop] = []
+
+    def add_loops(within: Graph, parent: int | None, depth: int) -> None:
+        for blocks in sorted(_cycles(within), key=min):
+            rows = [row for block in sorted(blocks) for row in range(block, ends[block])]
+            loops.append(Loop(parent, depth, rows))
+            entries = {block for block in blocks if block == 0 or not blocks.issuperset(predecessors[block])}
+            inside = blocks - entries
+            if depth < MAX_DEPTH:
+                inner = {block: [after for after in within[block] if after in inside] for block in blocks}
+                add_loops(inner, len(loops) - 1, depth + 1)
+
+    add_loops(successors, None, 1)
+    return loops
+
+
+def _cycles(graph: Graph) -> Iterator[set[int]]:
+    """The strongly connected components that have an edge, by Kosaraju's method."""
+    backward = _reversed(graph)
+    seen: set[int] = set()
+    for block in reversed(_postorder(graph, list(graph), set())):
+        component = _postorder(backward, [block], seen)
+        if len(component) > 1 or (component and block in graph[block]):
+            yield set(component)
+
+
+def _reversed(graph: Graph) -> Graph:
+    backward: dict[int, list[int]] = {block: [] for block in graph}
+    for block, successors in graph.items():
+        for successor in successors:
+            backward[successor].append(block)
+    return backward
+
+
+def _postorder(graph: Graph, roots: list[int], seen: set[int]) -> list[int]:
+    order = []
+    stack = [(-1, iter(roots))]
+    while stack:
+        block = next((block for block in stack[-1][1] if block not in seen), None)
+        if block is None:
+            order.append(stack.pop()[0])
+        else:
+            seen.add(block)
+            stack.append((block, iter(graph[block])))
+    return order[:-1]

@@ -1,0 +1,22 @@
+"""Compiles the example kernel in data/examples/ to assembly, with clang 22.
+
+python -m tools.build_example
+"""
+
+import subprocess
+
+from isalab.porting.kernels import example_kernel
+
+_OPTIONS = "-x hip --offload-arch=gfx942 --offload-device-only -nogpuinc -nogpulib -O3 -S"
+# Without these the output would depend on the compiler's build and on the file's path.
+_REPEATABLE = "-fno-ident -fuse-cuid=none"
+
+
+def build() -> str:
+    source = example_kernel().with_suffix(".hip")
+    command = ["clang-22", *_OPTIONS.split(), *_REPEATABLE.split(), str(source), "-o", "-"]
+    return subprocess.run(command, text=True, capture_output=True, check=True).stdout
+
+
+if __name__ == "__main__":
+    example_kernel().write_text(build(), encoding="utf-8", newline="\n")
