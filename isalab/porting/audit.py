@@ -24,7 +24,9 @@ from isalab.throughput.peaks import peaks, type_label
 
 _COLUMNS = ("topic", "subject", "target", "source", "says", "other_source", "other_says", "verdict")
 # These probes test a modifier, an operand, a spelling or a whole family, and not one instruction.
-_NOT_ONE_INSTRUCTION = re.compile(r"HasDirectToLds|HasExplicit|Has\w+Modifier|HasMFMA_(constSrc|vgpr)|HasWMMA")
+_NOT_ONE_INSTRUCTION = re.compile(
+    r"HasDirectToLds|HasExplicit|Has\w+Modifier|HasMFMA_(constSrc|vgpr)|HasWMMA"
+)
 _COUNTED = {"MaxLgkmcnt": "lds", "MaxVmcnt": "load"}
 _PEAK_TOLERANCE = 0.01
 
@@ -34,7 +36,9 @@ def audit(target: TargetLike | None = None, *, rocm: RocmLike = None) -> pd.Data
     wanted = None if target is None else find_target(target).name
     rows = [row for name, cells in capability_rows(rocm).items() for row in capability_disputes(name, cells)]
     rows = sorted(rows, key=lambda row: row["subject"]) + _other_disputes()
-    return build_frame((row for row in rows if wanted in (None, row["target"])), dict.fromkeys(_COLUMNS, "string"))
+    return build_frame(
+        (row for row in rows if wanted in (None, row["target"])), dict.fromkeys(_COLUMNS, "string")
+    )
 
 
 def capability_disputes(target: str, cells: Row) -> Iterator[Row]:

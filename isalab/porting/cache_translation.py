@@ -31,7 +31,9 @@ def translate_cache_policy(
     else:
         wanted = effects(old.aux, old.target, old.access)
         offers = _offers(_scheme(unchanged.target), old.access)
-        value = min(offers, key=lambda value: (*_distance(wanted, offers[value]), value.bit_count()))
+        value = min(
+            offers, key=lambda value: (*_distance(wanted, offers[value]), value != old.aux, value.bit_count())
+        )
         losses = _losses(wanted, offers[value], unchanged.target)
     new = cache_policy(value, to, access)
     notes = [*losses, old.ignored and f"On {old.target}: {old.ignored}"]

@@ -38,7 +38,9 @@ def prose(*content: object) -> Html:
 
 
 def badge(change: str, count: int | None = None) -> Html:
-    return tag("span", f"{MARKS[change]} {'' if count is None else f'{count:,} '}{change}", css=f"badge {change}")
+    return tag(
+        "span", f"{MARKS[change]} {'' if count is None else f'{count:,} '}{change}", css=f"badge {change}"
+    )
 
 
 def hazard_section(rows: list[Row]) -> Html:
@@ -48,9 +50,7 @@ def hazard_section(rows: list[Row]) -> Html:
 def hazard_table(rows: list[Row], label: Label = code) -> Html:
     cells = [
         [
-            join(
-                tag("b", row["hazard"], css="" if row["risk"] == SLOW else "warning"), aside(row["risk"])
-            ),
+            join(tag("b", row["hazard"], css="" if row["risk"] == SLOW else "warning"), aside(row["risk"])),
             label(row["subject"]) if row["subject"] in row["mnemonics"] else row["subject"],
             prose(row["before"], Html("<br>"), "→ ", tag("b", row["after"])),
             prose(row["advice"], _affected(row, label)),
@@ -74,8 +74,13 @@ def instruction_table(rows: list[Row], label: Label = code) -> Html:
         [
             label(row["mnemonic"]),
             badge(row["change"]),
-            join("nearest: " * (row["change"] == "removed"), code(row["counterpart"])) if row["counterpart"] else "",
-            prose(" ".join(filter(None, (row["operands"] and f"{row['operands']}.", _remark(row)))), aside(row["encoding"])),
+            join("nearest: " * (row["change"] == "removed"), code(row["counterpart"]))
+            if row["counterpart"]
+            else "",
+            prose(
+                " ".join(filter(None, (row["operands"] and f"{row['operands']}.", _remark(row)))),
+                aside(row["encoding"]),
+            ),
         ]
         for row in rows
     ]

@@ -45,15 +45,20 @@ _SAME_FIELD = (
 
 
 @lru_cache(maxsize=32)
+def encodings_by_name(isa: Isa) -> dict[str, Encoding]:
+    return {found.name: found for found in isa.encodings}
+
+
+@lru_cache(maxsize=32)
 def encoding_pairs(a: Isa, b: Isa) -> dict[str, str]:
     """For each of `a`'s encodings that `b` has, its name there."""
-    return _pairs([found.name for found in a.encodings], [found.name for found in b.encodings], _SAME_ENCODING)
+    return _pairs(list(encodings_by_name(a)), list(encodings_by_name(b)), _SAME_ENCODING)
 
 
 @lru_cache(maxsize=32)
 def encoding_changes(a: Isa, b: Isa) -> list[Row]:
     """A row per field that differs. One without a field is about the whole encoding."""
-    pairs, after = encoding_pairs(a, b), {found.name: found for found in b.encodings}
+    pairs, after = encoding_pairs(a, b), encodings_by_name(b)
     rows: list[Row] = []
     for old in a.encodings:
         if old.name in pairs:
@@ -114,4 +119,6 @@ def _field_change(old: Field | None, new: Field | None) -> Row | None:
 
 def _span(field: Field | None) -> str:
     assert field
-    return f"bit {field.offset}" if field.bits == 1 else f"bits {field.offset + field.bits - 1}:{field.offset}"
+    return (
+        f"bit {field.offset}" if field.bits == 1 else f"bits {field.offset + field.bits - 1}:{field.offset}"
+    )

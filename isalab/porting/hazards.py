@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from typing import Any
 
 from isalab.catalog.cache_policy import ACCESSES, cache_policy
 from isalab.catalog.targets import Target, target_rows
@@ -78,21 +79,19 @@ def _sizes(sizes: tuple[int, ...]) -> str:
 def _cache_bits(a: Target, b: Target) -> Iterator[Row]:
     if not (a.architecture.cache_policy and b.architecture.cache_policy):
         return
-    accesses: dict[tuple[int, str], list[str]] = {}
+    accesses: dict[tuple[Any, ...], list[str]] = {}
     for access in ACCESSES:
+        default = translate_cache_policy(0, a.name, b.name, access).value or 0
         for aux in (0, *policy_bits(a.name, access)):
             found = translate_cache_policy(aux, a.name, b.name, access)
-            # Under any other bit, a change of the default would only be said again.
-            if aux and found.value == aux | (translate_cache_policy(0, a.name, b.name, access).value or 0):
-                if found.exact:
-                    continue
-            if found.value != aux or (aux and not found.exact):
-                spelled = f"aux={found.value} ({found.text or 'no modifiers'})"
-                advice = f"Write {spelled}." if found.exact else f"No equivalent. The nearest is {spelled}."
-                accesses.setdefault((aux, advice), []).append(access)
-    for (aux, advice), names in sorted(accesses.items()):
+            # A change of the default has its own row, so it is not said again for every bit.
+            if found.value not in (aux, aux and aux | default):
+                meanings = (describe(aux, side.name, access) for side in (a, b))
+                accesses.setdefault((aux, found.value, found.exact, *meanings), []).append(access)
+    for (aux, value, is_exact, *_), names in sorted(accesses.items()):
         before, after = (_policy(aux, side, names[0]) for side in (a, b))
-        subject = f"aux={aux} on {' and '.join(f'{name}s' for name in names)}"
+        advice = f"Write aux={value}." if is_exact else f"No equivalent. The nearest is aux={value}."
+        subject = f"aux={aux} on {', '.join(f'{name}s' for name in names)}"
         yield _row("cache policy", WRONG, subject, before, after, advice)
 
 
@@ -120,7 +119,9 @@ def _wait_counters(a: Subject, b: Subject) -> Iterator[Row]:
         else:
             continue
         after = ", ".join(map(_counter, heirs))
-        yield _row("wait counters", WRONG, old.name, _counter(old), after, advice, mnemonics=(old.instruction,))
+        yield _row(
+            "wait counters", WRONG, old.name, _counter(old), after, advice, mnemonics=(old.instruction,)
+        )
     packs = [any(own.instruction == PACKED for own in counters(side.target).values()) for side in (a, b)]
     if packs == [True, False] and b.has_tables and vocabulary(b).assembles(PACKED):
         advice = "It still assembles, but ignores its operand. Use the split counters: see translate_wait."
@@ -142,9 +143,7 @@ def _shared(a: Subject, b: Subject) -> list[tuple[MatrixInstruction, MatrixInstr
 
 
 def _layouts(a: Subject, b: Subject) -> Iterator[Row]:
-    for old, new in _shared(a, b):
-        if a.target.architecture == b.target.architecture:
-            return
+    for old, new in _shared(a, b) if a.target.architecture != b.target.architecture else ():
         first, second = (
             Configuration(find_operation(row.instruction, row.target), "hardware", {}) for row in (old, new)
         )
@@ -191,10 +190,17 @@ def _rates(a: Subject, b: Subject) -> Iterator[Row]:
     groups: dict[tuple[str, ...], list[str]] = {}
     for old, new in _shared(a, b):
         best = peaks[1][_kind(new)]
-        shares = old.ops_per_clock / peaks[0][_kind(old)].ops_per_clock, new.ops_per_clock / best.ops_per_clock
+        shares = (
+            old.ops_per_clock / peaks[0][_kind(old)].ops_per_clock,
+            new.ops_per_clock / best.ops_per_clock,
+        )
         label = type_label(old.dtype, old.sparse)
         if shares[1] < shares[0]:
-            cells = (label, *map(_share, shares), f"Only shapes such as {best.instruction} reach the new peak.")
+            cells = (
+                label,
+                *map(_share, shares),
+                f"Only shapes such as {best.instruction} reach the new peak.",
+            )
         elif new.ops_per_clock < old.ops_per_clock:
             rates = (f"{row.ops_per_clock} ops per {row.unit} and clock" for row in (old, new))
             cells = (label, *rates, "The same instructions take more cycles.")
@@ -210,4 +216,6 @@ def _kind(row: MatrixInstruction) -> tuple[object, ...]:
 
 
 def _share(fraction: float) -> str:
-    return {1: "the peak", 0.5: "half the peak"}.get(fraction, f"{fraction:.0%} of the peak")
+    return {1: "the peak", 0.5: "half the peak", 0.25: "a quarter of the peak"}.get(
+        fraction, f"{100 * fraction:.3g}% of the peak"
+    )

@@ -6,7 +6,7 @@ from functools import lru_cache
 from isalab.frames import Row
 from isalab.machine_code.forms import Description
 from isalab.machine_code.isa import Isa
-from isalab.porting.encoding_changes import encoding_pairs
+from isalab.porting.encoding_changes import encoding_pairs, encodings_by_name
 from isalab.porting.names import replacement, vocabulary
 from isalab.porting.subjects import Subject
 
@@ -40,7 +40,12 @@ def instruction_changes(a: Subject, b: Subject) -> dict[str, Row]:
     ]
     inherited = set(heirs.values())
     rows += [
-        {"mnemonic": name, "change": "added", "group": plainest(forms).group, "encoding": _place(forms)}
+        {
+            "mnemonic": name,
+            "change": "added",
+            "group": plainest(forms).group,
+            "encoding": _place(plainest(forms)),
+        }
         for name, forms in after.items()
         if name not in inherited
     ]
@@ -92,23 +97,31 @@ def _kept(before: Forms, after: Forms, a: Subject, b: Subject) -> Row | None:
     }
 
 
-def _place(forms: Forms) -> str:
-    return f"{plainest(forms).encoding} {plainest(forms).opcode}"
+def _place(row: Description) -> str:
+    return f"{row.encoding} {row.opcode}"
 
 
 def _encoding_change(before: Forms, after: Forms, a: Subject, b: Subject) -> str | None:
+    """Whether other bits select the instruction. Fields that move for all are in `.encodings`."""
     pairs = encoding_pairs(a.isa, b.isa)
+    shared = [(row, after[pairs[name]]) for name, row in before.items() if pairs.get(name) in after]
+    moved = [(old, new) for old, new in shared if _selector(old, a.isa) != _selector(new, b.isa)]
+    lost = [name for name in before if pairs.get(name) not in after]
+    if plainest(before).encoding in lost:
+        return f"{_place(plainest(before))} → {_place(plainest(after))}"
     parts = [
-        f"{name} {row.opcode} → {pairs[name]} {after[pairs[name]].opcode}"
-        for name, row in before.items()
-        if pairs.get(name) in after and row.opcode != after[pairs[name]].opcode
-    ][:1]
-    if pairs.get(plainest(before).encoding) not in after:
-        parts = [f"{_place(before)} → {_place(after)}"]
+        f"{_place(old)} → {_place(new)}" if _place(old) != _place(new) else f"{_place(old)}, in other bits"
+        for old, new in moved[:1]
+    ]
     # A file and the bundled tables divide the variants of an encoding differently.
-    elif bool(a.own_isa) == bool(b.own_isa) and (lost := [name for name in before if pairs.get(name) not in after]):
+    if lost and bool(a.own_isa) == bool(b.own_isa):
         parts.append(f"loses {', '.join(lost)}")
     return "; ".join(parts) or None
+
+
+def _selector(row: Description, isa: Isa) -> int:
+    encoding = encodings_by_name(isa)[row.encoding]
+    return encoding.identity[1] | encoding.opcode_bits(row.opcode)
 
 
 def _registers(forms: Forms) -> dict[str, int]:

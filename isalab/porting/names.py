@@ -9,7 +9,7 @@ import pandas as pd
 from isalab.catalog.bundled import load_rows
 from isalab.catalog.targets import all_targets
 from isalab.errors import unknown_name
-from isalab.frames import build_frame
+from isalab.frames import Row, build_frame
 from isalab.machine_code.bundled import isa_targets
 from isalab.machine_code.isa import Isa
 from isalab.machine_code.syntax import PAIR
@@ -104,20 +104,26 @@ def _bundled() -> dict[str, Vocabulary]:
     for row in load_rows("isa/opcodes"):
         by_sets.setdefault(row["sets"], set()).update(row["mnemonic"].split(PAIR))
     aliases = load_rows("isa/aliases", {"sets": "object"})
-    return {
-        name: Vocabulary(
-            frozenset().union(*(mnemonics for sets, mnemonics in by_sets.items() if name in sets.split())),
-            {row["alias"]: row["mnemonic"] for row in aliases if name in row["sets"]},
-        )
-        for name in {row["set"] for row in isa_targets().values()}
-    }
+    found = {}
+    for name in {row["set"] for row in isa_targets().values()}:
+        mnemonics = frozenset().union(*(own for sets, own in by_sets.items() if name in sets.split()))
+        others = {row["old"]: row["new"] for row in _renames() if row["is_alias"] and row["new"] in mnemonics}
+        others |= {row["alias"]: row["mnemonic"] for row in aliases if name in row["sets"]}
+        found[name] = Vocabulary(mnemonics, others)
+    return found
+
+
+@cache
+def _renames() -> list[Row]:
+    """Those that the table of aliases lacks."""
+    return load_rows("renames", {"is_alias": "boolean"})
 
 
 @cache
 def _synonyms() -> dict[str, set[str]]:
     """Names that some assembler takes for each other, and the renames that none does."""
     pairs = [pair for words in _bundled().values() for pair in words.aliases.items()]
-    pairs += [(row["old"], row["new"]) for row in load_rows("renames")]
+    pairs += [(row["old"], row["new"]) for row in _renames()]
     groups: dict[str, set[str]] = {}
     for first, second in pairs:
         merged = groups.get(first, {first}) | groups.get(second, {second})
@@ -127,4 +133,6 @@ def _synonyms() -> dict[str, set[str]]:
 
 @cache
 def _replacements() -> list[tuple[re.Pattern[str], str, str | None]]:
-    return [(re.compile(row["pattern"]), row["replacement"], row["note"]) for row in load_rows("replacements")]
+    return [
+        (re.compile(row["pattern"]), row["replacement"], row["note"]) for row in load_rows("replacements")
+    ]

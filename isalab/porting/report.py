@@ -122,18 +122,22 @@ def _throughput(columns: Columns) -> Html:
     return section("Matrix peak", _grid(columns, rows, "No matrix instructions.", *extra), hint=hint)
 
 
+def disputes(columns: Columns) -> dict[tuple[str, str], Row]:
+    """By capability and target."""
+    return {
+        (row["subject"], target): row
+        for target in dict.fromkeys(subject.target.name for subject in columns.subjects)
+        for row in capability_disputes(target, columns.tensile.get(target, {}))
+    }
+
+
 def _capabilities(columns: Columns) -> Html:
     heading = "Tensile's capabilities"
     uncovered = [subject.name for subject in columns.subjects if subject.target.name not in columns.tensile]
     remark = tag("p", f"Tensile does not cover {', '.join(uncovered)}.", css="quiet") if uncovered else ""
     if len(columns.subjects) - len(uncovered) < 1 + (columns.differences_only and bool(uncovered)):
         return section(heading, remark)
-    shown = dict.fromkeys(subject.target.name for subject in columns.subjects)
-    disputed = {
-        (row["subject"], target): row
-        for target in shown
-        for row in capability_disputes(target, columns.tensile.get(target, {}))
-    }
+    disputed = disputes(columns)
     rows = []
     for name, cells in columns.capabilities.items():
         note = notes()[name]
@@ -147,7 +151,7 @@ def _capabilities(columns: Columns) -> Html:
         ]
         rows.append([label, *marked, meaning])
     grid = _grid(columns, rows, "No differences.", "")
-    return section(heading, grid, remark, _disputes(list(disputed.values())), hint=_LEGEND)
+    return section(heading, grid, remark, _dispute_list(list(disputed.values())), hint=_LEGEND)
 
 
 def _marked(value: object, dispute: Row | None) -> object:
@@ -157,15 +161,23 @@ def _marked(value: object, dispute: Row | None) -> object:
     return join(cell(value), tag("sup", "†", css="warning", title=text))
 
 
-def _disputes(disputes: list[Row]) -> Html:
+def _dispute_list(disputed: list[Row]) -> Html:
     targets: dict[tuple[str, ...], list[str]] = {}
-    for row in disputes:
-        targets.setdefault((row["subject"], row["says"], row["other_says"], row["verdict"]), []).append(row["target"])
+    for row in disputed:
+        targets.setdefault((row["subject"], row["says"], row["other_says"], row["verdict"]), []).append(
+            row["target"]
+        )
     rows = [
-        [code(name), tag("div", target_list(names), css="prose"), says, other, tag("div", verdict, css="prose")]
+        [
+            code(name),
+            tag("div", target_list(names), css="prose"),
+            says,
+            other,
+            tag("div", verdict, css="prose"),
+        ]
         for (name, says, other, verdict), names in targets.items()
     ]
-    summary = tag("summary", f"† {len(disputes)} of Tensile's values for these targets are disputed")
+    summary = tag("summary", f"† {len(disputed)} of Tensile's values for these targets are disputed")
     header = ["", "Targets", "Tensile", "LLVM and the manuals", "Verdict"]
     return tag("details", summary, table(header, rows)) if rows else Html()
 

@@ -74,16 +74,18 @@ def parse_wait(wait: int | str, target: Target) -> dict[str, int]:
     for statement in filter(None, map(str.strip, statements)):
         for counter, count in _statement(statement, target):
             counts[counter.name] = min(count, counts.get(counter.name, count))
-    return {name: counts[name] for name, own in counters(target).items() if counts.get(name, own.most) < own.most}
+    return {
+        name: counts[name] for name, own in counters(target).items() if counts.get(name, own.most) < own.most
+    }
 
 
 def _statement(text: str, target: Target) -> list[tuple[Counter, int]]:
     first, *rest = text.split(maxsplit=1)
     instruction, operands = (first, "".join(rest)) if first.startswith("s_") else (PACKED, text)
     own = [counter for counter in spellings(target) if counter.instruction == instruction]
-    if named := _NAMED.findall(operands):
-        if not _NAMED.sub("", operands).strip(" \t,&") and (own or not first.startswith("s_")):
-            return [_named(name, count, target) for name, count in named]
+    named = [] if _NAMED.sub("", operands).strip(" \t,&") else _NAMED.findall(operands)
+    if named and (own or not first.startswith("s_")):
+        return [_named(name, count, target) for name, count in named]
     if not own:
         known = ", ".join(dict.fromkeys(counter.instruction for counter in spellings(target)))
         raise IsalabError(f"{target.name} has no counters in {instruction}. Its waits: {known}.")
