@@ -1,6 +1,7 @@
 """The architecture comparer."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Any
 
 import ipywidgets
@@ -9,19 +10,44 @@ import traitlets
 from isalab.catalog.capabilities import rocm_steps
 from isalab.catalog.devices import all_devices
 from isalab.catalog.lookup import TargetLike, canonical_name
+from isalab.catalog.search import search
 from isalab.catalog.targets import architectures
-from isalab.porting.compare import side_by_side
+from isalab.errors import IsalabError, choice
+from isalab.frames import Row, frame_rows
+from isalab.markup import Html, block, join, tag
+from isalab.porting import deep_report
+from isalab.porting.compare import compare, side_by_side
+from isalab.porting.subjects import Subject
 from isalab.sources.tensile_capabilities import RocmLike
 from isalab.views.base import Shown, View, call, canonical_list
+from isalab.views.comparer_details import NamedRows, bit_diagrams, button, examples, layout_pictures
 from isalab.views.controls import Chips, Picker
+from isalab.views.layout_picture import LinkedPictures, layout_styles
+
+_OVERVIEW = "overview"
+_TABLES = {
+    "hazards": deep_report.hazard_table,
+    "instructions": deep_report.instruction_table,
+    "encodings": deep_report.encoding_table,
+}
+_SECTIONS = (_OVERVIEW, *_TABLES)
 
 
 class Comparer(View):
-    """Targets and devices side by side. `frame` is the capability grid, and `tables` has the rest."""
+    """Targets and devices side by side. `frame` is the capability grid, and `tables` has the rest.
+
+    The other sections are frames of `compare`, from `targets[step]` to the next. `selected` is a mnemonic or
+    an encoding to draw on both, and `operand` picks the layout of a matrix instruction.
+    """
 
     targets = traitlets.Any().tag(state=True)
     differences_only = traitlets.Bool().tag(state=True)
     rocm = traitlets.Any().tag(state=True)
+    section = traitlets.Any().tag(state=True)
+    step = traitlets.Int().tag(state=True)
+    search = traitlets.Unicode().tag(state=True)
+    selected = traitlets.Any().tag(state=True)
+    operand = traitlets.Any().tag(state=True)
 
     def __init__(
         self,
@@ -29,14 +55,51 @@ class Comparer(View):
         *,
         differences_only: bool = True,
         rocm: RocmLike = None,
+        section: str = _OVERVIEW,
+        step: int = 0,
+        search: str = "",
+        selected: str | None = None,
+        operand: str = "D",
     ) -> None:
-        super().__init__(targets=targets, differences_only=differences_only, rocm=rocm)
+        super().__init__(
+            targets=targets,
+            differences_only=differences_only,
+            rocm=rocm,
+            section=section,
+            step=step,
+            search=search,
+            selected=selected,
+            operand=operand,
+        )
         switch = ipywidgets.Checkbox(description="Differences only", indent=False, layout={"width": "auto"})
+        self._overview_controls = [
+            self._linked("differences_only", switch),
+            self._linked("rocm", Chips("ROCm", _rocm_options(rocm))),
+        ]
+        self._search = ipywidgets.Text(
+            description="Search", placeholder="such as removed mfma", style={"description_width": "auto"}
+        )
+        self._steps = Chips("Step", {})
+        self._operands = Chips("Layout of", {name: name for name in "ABD"})
+        self._rows, self._bits, self._pictures = NamedRows(), ipywidgets.HTML(), LinkedPictures()
+        self._static = Html()
+        self._on_input(self._steps, lambda step: setattr(self, "step", step))
+        # What was selected belongs to the table that it was in.
+        self.observe(self._deselect, ["targets", "section", "step"])
+        sections = Chips("Show", {name: name.capitalize() for name in _SECTIONS})
         self._start(
             [self._linked("targets", _picker())],
             [
-                self._linked("differences_only", switch),
-                self._linked("rocm", Chips("ROCm", _rocm_options(rocm))),
+                self._linked("section", sections),
+                *self._overview_controls,
+                self._linked("search", self._search),
+            ],
+            [self._steps],
+            below=[
+                self._linked("selected", self._rows),
+                self._bits,
+                self._linked("operand", self._operands),
+                self._pictures,
             ],
         )
 
@@ -44,12 +107,78 @@ class Comparer(View):
     def _spell_targets(self, proposal: Any) -> list[str]:
         return canonical_list(proposal.value, canonical_name)
 
+    def _deselect(self, _: object) -> None:
+        with self._syncing():
+            self.selected = None
+
     def _show(self) -> Shown:
+        section = choice("section", self.section, _SECTIONS)
+        _reveal(self._overview_controls, section == _OVERVIEW)
+        _reveal([self._search], section != _OVERVIEW)
+        _reveal([self._steps], section != _OVERVIEW and len(self.targets) > 2)
         self.tables = side_by_side(self.targets, rocm=self.rocm, differences_only=self.differences_only)
+        if section != _OVERVIEW:
+            return self._show_changes(section)
+        self._clear()
         line = call(
             "side_by_side", self.targets, rocm=self.rocm, differences_only=self.differences_only or None
         )
         return Shown(self.tables.capabilities, f"{line}.capabilities", self.tables._html())
+
+    def _show_changes(self, section: str) -> Shown:
+        pairs = list(pairwise(self.targets))
+        if not pairs:
+            raise IsalabError(f"Pick a second target to see the {section} of a port.")
+        step = min(max(self.step, 0), len(pairs) - 1)
+        self._steps.options = [(index, " → ".join(pair)) for index, pair in enumerate(pairs)]
+        self._steps.value = step
+        a, b = map(Subject.named, pairs[step])
+        lack = deep_report.missing_tables(a, b)
+        if lack and section != "hazards":
+            raise IsalabError(lack)
+        frame, line = getattr(compare(*pairs[step]), section), f"{call('compare', *pairs[step])}.{section}"
+        if self.search.strip():
+            frame, line = search(frame, self.search), f"isalab.search({line}, {self.search!r})"
+        rows = frame_rows(frame)
+        heading = tag("h4", f"{a.name} → {b.name}", tag("span", _summary(section, rows), css="hint"))
+        shown = rows[: deep_report.MOST_ROWS]
+        listed = _TABLES[section](shown, button) if rows else tag("p", "Nothing.", css="quiet")
+        self._rows.html = block(heading, tag("div", listed, css="changes"))
+        self._static = join(heading, _TABLES[section](shown), self._drill_down(a, b, not lack))
+        return Shown(frame, line, Html())
+
+    def _drill_down(self, a: Subject, b: Subject, has_tables: bool) -> Html:
+        shown = examples(str(self.selected).strip(), a, b) if self.selected and has_tables else []
+        pictures = layout_pictures(shown, self.operand)
+        bits = bit_diagrams(shown) if shown else Html()
+        drawn = join(layout_styles(), *(each.html for each in pictures)) if pictures else Html()
+        self._bits.value = block(bits)
+        self._pictures.content = {"html": str(drawn), "places": [each.places for each in pictures]}
+        _reveal([self._operands, self._pictures], bool(pictures))
+        return join(bits, tag("div", drawn, css="layouts"))
+
+    def _clear(self) -> None:
+        self._rows.html, self._bits.value, self._static = "", "", Html()
+        _reveal([self._operands, self._pictures], False)
+
+    def _fail(self, error: IsalabError) -> None:
+        self._clear()
+        super()._fail(error)
+
+    def _static_body(self) -> Html:
+        return join(self._shown.body, self._static)
+
+
+def _reveal(controls: Iterable[ipywidgets.Widget], is_shown: bool) -> None:
+    for control in controls:
+        control.layout.display = None if is_shown else "none"
+
+
+def _summary(section: str, rows: list[Row]) -> str:
+    if section == "hazards":
+        return f"{len(rows)} changes that give no error. Press a mnemonic to draw it."
+    cut = f" The first {deep_report.MOST_ROWS} are listed." * (len(rows) > deep_report.MOST_ROWS)
+    return f"{deep_report.tally(rows)}.{cut} Press a name to draw it." if rows else ""
 
 
 def _picker() -> Picker:

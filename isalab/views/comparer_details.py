@@ -1,0 +1,96 @@
+"""The comparer's drill-down: one instruction or encoding on two targets, as bits and as layouts."""
+
+import warnings
+
+import anywidget
+import traitlets
+
+from isalab.errors import IsalabError, IsalabWarning, unknown_name
+from isalab.folders import WIDGETS
+from isalab.frames import frame_rows
+from isalab.machine_code.fields import encode, fields
+from isalab.markup import Html, aside, code, join, tag
+from isalab.matrix.lookup import is_mnemonic
+from isalab.matrix.mma import mma
+from isalab.porting.encoding_changes import encoding_pairs, encodings_by_name
+from isalab.porting.instruction_changes import forms_by_mnemonic
+from isalab.porting.names import replacement, vocabulary
+from isalab.porting.subjects import Subject
+from isalab.views.bit_diagram import diagram
+from isalab.views.layout_picture import Picture, picture
+
+Example = tuple[Subject, str | None, str | None]  # Where, the mnemonic if it has one, and the encoding.
+
+
+class NamedRows(anywidget.AnyWidget):
+    """Shows `html`. `value` is the name on the button in it that is pressed."""
+
+    _esm = (WIDGETS / "comparer.js").read_text(encoding="utf-8")
+    _css = (WIDGETS / "comparer.css").read_text(encoding="utf-8")
+    html = traitlets.Unicode().tag(sync=True)
+    value = traitlets.Any(None).tag(sync=True)
+
+
+def button(name: str) -> Html:
+    return tag("button", code(name), type="button", data_name=name)
+
+
+def examples(name: str, a: Subject, b: Subject) -> list[Example]:
+    """What to draw on each side for a mnemonic or an encoding."""
+    if name.upper() in encodings_by_name(a.isa) | encodings_by_name(b.isa):
+        return _of_encoding(name.upper(), a, b)
+    old, new = (vocabulary(side).own_name(name.lower()) for side in (a, b))
+    if not (old or new):
+        raise unknown_name("instruction or encoding", name, vocabulary(a).mnemonics | vocabulary(b).mnemonics)
+    return [(a, old, None), (b, new or replacement(str(old), b)[0], None)]
+
+
+def bit_diagrams(shown: list[Example]) -> Html:
+    return tag("div", *(_reading(*example) for example in shown), css="readings drill-down")
+
+
+def layout_pictures(shown: list[Example], operand: str) -> list[Picture]:
+    with warnings.catch_warnings(action="ignore", category=IsalabWarning):  # The caption has the dispute.
+        frames = [
+            mma(name, side.target.name).layout(operand)
+            for side, name, _ in shown
+            if name and is_mnemonic(name) and side.is_catalogued
+        ]
+    return [
+        picture(
+            frame,
+            join(
+                tag("b", frame.attrs["operand"]),
+                " of ",
+                code(frame.attrs["instruction"]),
+                f" on {frame.attrs['target']}, waves of {frame.attrs['wave']}",
+                aside(frame.attrs["note"]),
+            ),
+        )
+        for frame in frames
+    ]
+
+
+def _of_encoding(name: str, a: Subject, b: Subject) -> list[Example]:
+    """The same instruction on both sides, if there is one."""
+    other = encoding_pairs(a.isa, b.isa).get(name, name)
+    before, after = (
+        [mnemonic for mnemonic, forms in forms_by_mnemonic(side.isa).items() if encoding in forms]
+        for side, encoding in ((a, name), (b, other))
+    )
+    shared = ((old, new) for old in before if (new := vocabulary(b).own_name(old)) in after)
+    old, new = next(shared, (min(before, default=None), min(after, default=None)))
+    return [(a, old, name), (b, new, other)]
+
+
+def _reading(side: Subject, mnemonic: str | None, encoding: str | None) -> Html:
+    if mnemonic is None:
+        return tag("div", tag("p", f"{side.name} has nothing like it.", css="result quiet"))
+    try:
+        frame = fields(encode(mnemonic, side.isa, **({"encoding": encoding} if encoding else {})), side.isa)
+    except IsalabError as error:
+        return tag("div", tag("p", f"No diagram for {side.name}: {error}", css="result quiet"))
+    where = f"{side.name}: {frame.attrs['encoding']}, {frame['bits'].sum() // 8} bytes"
+    return tag(
+        "div", tag("p", code(frame.attrs["text"]), aside(where), css="result"), diagram(frame_rows(frame))
+    )
