@@ -20,6 +20,7 @@ Job = Callable[[Path], list[Item]]
 _TASK_BYTES = 2**20
 # Under this, starting processes takes longer than they save.
 _PROCESS_BYTES = 24 * 2**20
+_QUIET_SECONDS = 0.5
 _ERRORS_SHOWN = 5
 
 
@@ -61,7 +62,7 @@ def _results(
     with nullcontext(executor) if executor else _default_executor(size) as pool:
         futures = {pool.submit(_run, job, task): task for task in tasks}
         try:
-            with tqdm(total=len(files), unit="file", delay=0.5, disable=not progress) as bar:
+            with tqdm(total=len(files), unit="file", delay=_QUIET_SECONDS, disable=not progress) as bar:
                 for future in as_completed(futures):
                     yield from zip(futures[future], future.result(), strict=True)
                     bar.update(len(futures[future]))

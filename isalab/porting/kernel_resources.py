@@ -8,9 +8,9 @@ from isalab.errors import IsalabError
 from isalab.frames import Row
 from isalab.sources.kernels.records import StoredKernel
 from isalab.throughput.capacities import Capacity, capacities
-from isalab.throughput.occupancy import occupancy
+from isalab.throughput.occupancy import Occupancy, occupancy
 
-_occupancy = lru_cache(maxsize=4096)(occupancy)
+_cached = lru_cache(maxsize=4096)(occupancy)
 
 
 def targets_of(kernel: StoredKernel) -> tuple[str, str | None]:
@@ -22,7 +22,8 @@ def targets_of(kernel: StoredKernel) -> tuple[str, str | None]:
 
 def resources_of(kernel: StoredKernel, base: str | None) -> tuple[Row, list[str]]:
     """Resources as the metadata states them, else as the descriptor does, and remarks on them."""
-    launch, notes = kernel.descriptor, []
+    launch = kernel.descriptor
+    notes: list[str] = []
     sizes = all_targets()[base].architecture.wave_sizes if base else (None,)
     wave = sizes[0] if len(sizes) == 1 and base else launch.wave or sizes[0]
     row: Row = {"lds_bytes": launch.lds_bytes, "scratch_bytes": launch.scratch_bytes, "wave": wave}
@@ -35,27 +36,36 @@ def resources_of(kernel: StoredKernel, base: str | None) -> tuple[Row, list[str]
     row.setdefault("agprs", _unstated_agprs(row["vgprs"], launch.accum_offset, capacity, base))
     is_shared = capacity is not None and capacity.agpr_file == "shared"
     if row["vgprs"] is not None and row["agprs"] is not None:
-        row["arch_vgprs"] = row["vgprs"] - row["agprs"] if is_shared else row["vgprs"]
+        row["arch_vgprs"] = max(row["vgprs"] - row["agprs"], 0) if is_shared else row["vgprs"]
     if not capacity or row["vgprs"] is None:
         return row, notes
 
-    # The hardware reads only the descriptor, and hand-written metadata can disagree with it.
-    vgprs = row["vgprs"] if allocated is None else allocated
-    lds_bytes = launch.lds_bytes if launch.lds_bytes is not None else row["lds_bytes"] or 0
-    if -(-max(vgprs, 1) // _block_size(capacity)) != -(-max(row["vgprs"], 1) // _block_size(capacity)):
-        notes.append(f"The descriptor allocates {vgprs} vector registers, and occupancy follows it.")
-    if lds_bytes != (row["lds_bytes"] or 0):
-        notes.append(f"The descriptor allocates {lds_bytes:,} bytes of LDS, and occupancy follows it.")
-    agprs = max(vgprs - capacity.max_vgprs, 0) if is_shared else 0
+    # The hardware reads only the descriptor. Compilers pad it, and hand-written metadata can contradict it.
+    stated = (row["vgprs"], row["lds_bytes"] or 0)
+    vgprs = stated[0] if allocated is None else allocated
+    lds_bytes = stated[1] if launch.lds_bytes is None else launch.lds_bytes
+    launched = _occupancy(capacity, row, vgprs, lds_bytes)
+    if isinstance(launched, str):
+        return row, [f"No occupancy: {launched}"]
+    found = _occupancy(capacity, row, *stated)
+    if isinstance(found, str) or found.waves_per_simd != launched.waves_per_simd:
+        found = launched
+        notes.append(
+            f"Occupancy follows the descriptor, which allocates {vgprs} vector registers "
+            f"and {lds_bytes:,} bytes of LDS."
+        )
+    return row | {"waves_per_simd": found.waves_per_simd, "limit": found.limit}, notes
+
+
+def _occupancy(capacity: Capacity, row: Row, vgprs: int, lds_bytes: int) -> Occupancy | str:
+    """`vgprs` is the total. Resources that the target cannot have give the message that says so."""
+    agprs = max(vgprs - capacity.max_vgprs, 0) if capacity.agpr_file == "shared" else 0
     # Hand-written metadata often states the SGPRs rounded up to a block, past those that can be named.
     size, sgprs = row.get("workgroup_size") or 256, min(row.get("sgprs", 0), capacity.max_sgprs)
     try:
-        found = _occupancy(capacity.target, vgprs - agprs, agprs, lds_bytes, size, capacity.wave, sgprs=sgprs)
+        return _cached(capacity.target, vgprs - agprs, agprs, lds_bytes, size, capacity.wave, sgprs=sgprs)
     except IsalabError as error:
-        notes.append(f"No occupancy: {error}")
-    else:
-        row |= {"waves_per_simd": found.waves_per_simd, "limit": found.limit}
-    return row, notes
+        return str(error)
 
 
 def _unstated_agprs(

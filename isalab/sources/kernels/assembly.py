@@ -4,8 +4,6 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-import yaml
-
 from isalab.errors import IsalabError
 from isalab.sources.kernels.records import Descriptor, Metadata, NoKernels, StoredKernel, parse_metadata
 
@@ -66,6 +64,8 @@ def assembly_kernels(text: str) -> Iterator[StoredKernel]:
 
 def _split_metadata(text: str) -> tuple[list[Metadata] | None, str]:
     """The metadata, and the text with blank lines in its place."""
+    import yaml
+
     marks = list(_METADATA.finditer(text))
     if not marks:
         return None, text

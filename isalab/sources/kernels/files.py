@@ -16,7 +16,7 @@ MAX_TEXT_BYTES = 256 * 2**20
 MAX_KERNEL_BYTES = 64 * 2**20
 MAX_CODE_BYTES = 4 * 2**30
 # A file with such a name is meant to hold kernels, so a folder scan reports it if it has none.
-DEVICE_SUFFIXES = (".hsaco", ".co", ".amdgcn", ".hipfb")
+DEVICE_SUFFIXES = (".hsaco", ".co", ".amdgcn", ".rocmasm", ".hipfb")
 _SHARED_SUFFIXES = (".s", ".o", ".so")
 _BUNDLES = (bundles.PLAIN, bundles.COMPRESSED)
 _BITCODE = b"BC\xc0\xde"
@@ -47,12 +47,13 @@ def stored_kernels(path: Path) -> Iterator[StoredKernel]:
 def kernel_files(folder: Path) -> tuple[list[Path], dict[str, str]]:
     """The candidates at any depth, each once however many links it has, and the subfolders that failed."""
     failures: list[OSError] = []
-    found: dict[str, Path] = {}
+    paths: list[Path] = []
     for parent, folders, names in os.walk(folder, onerror=failures.append):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        paths = [Path(parent, name) for name in sorted(names) if not name.startswith(".")]
-        for path in sorted(filter(_is_candidate, paths), key=Path.is_symlink):
-            found.setdefault(os.path.realpath(path), path)
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        paths += [Path(parent, name) for name in names if not name.startswith(".")]
+    found: dict[str, Path] = {}
+    for path in sorted(filter(_is_candidate, paths), key=lambda path: (os.path.islink(path), path)):  # noqa: PTH114
+        found.setdefault(os.path.realpath(path), path)
     errors = {error.filename: f"{error.filename}: cannot be read ({error.strerror})." for error in failures}
     return sorted(found.values()), errors
 
