@@ -110,6 +110,7 @@ class Comparison(Tables):
     def __repr__(self) -> str:
         summary = [report.title(self._columns), *self._headlines()]
         frames = (
+            self.hazards.set_index("hazard")[["subject", "before", "after"]],
             self.properties,
             self.capabilities,
             self.rates,

@@ -14,7 +14,7 @@ from isalab.matrix.configuration import Configuration
 from isalab.matrix.instructions import MatrixInstruction
 from isalab.matrix.operations import find_operation
 from isalab.numerics.lookup import number_format
-from isalab.porting.cache_translation import describe, policy_bits, translate_cache_policy
+from isalab.porting.cache_translation import describe, effects, policy_bits, translate_cache_policy
 from isalab.porting.matrix_changes import line_up
 from isalab.porting.names import vocabulary
 from isalab.porting.subjects import Subject
@@ -28,7 +28,7 @@ COLUMNS = dict.fromkeys(("hazard", "risk", "subject", "before", "after", "advice
 }
 WRONG, UNFIT, SLOW = "wrong results", "may not fit", "speed"
 FP8, LAYOUT, RATE = "FP8 flavour", "matrix layout", "matrix rate"
-_FP8_OPERAND = re.compile(r"_(fp8|bf8)(_|$)|f8f6f4")
+FP8_OPERAND = re.compile(r"_(fp8|bf8)(_|$)|f8f6f4")
 
 
 @lru_cache(maxsize=32)
@@ -51,7 +51,7 @@ def _fp8(a: Subject, b: Subject) -> Iterator[Row]:
         return
     kept: list[str] = []
     if a.has_tables and b.has_tables:
-        kept = [name for name in vocabulary(a).mnemonics if _FP8_OPERAND.search(name)]
+        kept = [name for name in vocabulary(a).mnemonics if FP8_OPERAND.search(name)]
         kept = sorted(filter(vocabulary(b).own_name, kept))
     old, new = (float(number_format("fp8", side.target.name).decode(0x7E)) for side in (a, b))
     advice = (
@@ -92,7 +92,12 @@ def _cache_bits(a: Target, b: Target) -> Iterator[Row]:
         before, after = (_policy(aux, side, names[0]) for side in (a, b))
         advice = f"Write aux={value}." if is_exact else f"No equivalent. The nearest is aux={value}."
         subject = f"aux={aux} on {', '.join(f'{name}s' for name in names)}"
-        yield _row("cache policy", WRONG, subject, before, after, advice)
+        old, new = (effects(aux, side.name, names[0]) for side in (a, b))
+        # A hint about reuse cannot change a result.
+        binding = [{rule["effect"] for aspect, rule in own.items() if aspect != "hint"} for own in (old, new)]
+        yield _row(
+            "cache policy", SLOW if binding[0] == binding[1] else WRONG, subject, before, after, advice
+        )
 
 
 def _policy(aux: int, target: Target, access: str) -> str:

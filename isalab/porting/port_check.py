@@ -176,7 +176,7 @@ def _advice(cases: Counter[Finding]) -> str:
     """The most frequent cases, a line each."""
     lines = [advice for (_, advice, _), _ in cases.most_common(_MOST_ADVICE)]
     if len(cases) > len(lines):
-        lines.append(f"And {len(cases) - len(lines)} more such cases.")
+        lines.append(f"Other such cases: {len(cases) - len(lines)}.")
     return "\n".join(lines)
 
 

@@ -9,7 +9,7 @@ from isalab.errors import IsalabError
 from isalab.matrix.instructions import instructions_of
 from isalab.matrix.operations import details, find_operation
 from isalab.porting.cache_translation import aux_by_modifiers, translate_cache_policy
-from isalab.porting.hazards import FP8, LAYOUT, RATE, hazards
+from isalab.porting.hazards import FP8, FP8_OPERAND, LAYOUT, RATE, hazards
 from isalab.porting.instruction_changes import forms_by_mnemonic, instruction_changes
 from isalab.porting.names import vocabulary
 from isalab.porting.subjects import Subject
@@ -43,7 +43,13 @@ def by_mnemonic(mnemonic: str, a: Subject, b: Subject) -> list[Finding]:
     elif row["change"] == "renamed":
         old_name = "still assembles" if row["assembles"] else "does not assemble"
         found.append(("renamed", f"Write {row['counterpart']}. The old name {old_name}.", row["counterpart"]))
-    meanings = [hazard for hazard in hazards(a, b) if mnemonic in hazard["mnemonics"]]
+    # The flavour changes for an FP8 instruction's replacement too.
+    stays_fp8 = row["change"] == "removed" and all(
+        FP8_OPERAND.search(name or "") for name in (mnemonic, row["counterpart"])
+    )
+    meanings = [
+        own for own in hazards(a, b) if mnemonic in own["mnemonics"] or (stays_fp8 and own["hazard"] == FP8)
+    ]
     if row["operands"] and not any(hazard["hazard"] == LAYOUT for hazard in meanings):
         found.append(("changed", f"Its operands change: {row['operands']}.", None))
     for hazard in meanings:

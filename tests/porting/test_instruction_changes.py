@@ -1,0 +1,152 @@
+import csv
+import re
+from itertools import pairwise
+
+import pandas as pd
+import pytest
+
+import isalab
+from isalab import IsalabError, IsalabWarning
+from isalab.machine_code.amd_xml.reader import read_isa
+from isalab.machine_code.bundled import find_isa
+from tools.amd_xml.whole_target import whole_target
+
+CDNA = ["gfx908", "gfx90a", "gfx942", "gfx950", "gfx1250"]
+RDNA = ["gfx1010", "gfx1030", "gfx1100", "gfx1151", "gfx1201", "gfx1250"]
+NEIGHBOURS = [*pairwise(CDNA), *pairwise(RDNA), ("gfx1100", "gfx1201")]
+
+
+def changes(a, b):
+    return isalab.compare(a, b).instructions.set_index("mnemonic")
+
+
+def assemble(llvm, target, lines):
+    """For each line: the mnemonic that LLVM prints, "" if only its operands are refused, or None."""
+    result = llvm("llvm-mc", "-triple=amdgcn", f"-mcpu={target}", "-show-encoding", text="\n".join(lines))
+    errors = {int(line): text for line, text in re.findall(r":(\d+):\d+: error: (.*)", result.stderr)}
+    printed = iter(re.findall(r"^\s*(\w+?)(?:_e32|_e64)?\s.*; encoding", result.stdout, re.MULTILINE))
+    unknown = re.compile("invalid instruction|instruction not supported")
+    return [
+        (None if unknown.match(errors[number]) else "") if number in errors else next(printed)
+        for number in range(1, len(lines) + 1)
+    ]
+
+
+@pytest.mark.parametrize(("a", "b"), [*NEIGHBOURS, *(pair[::-1] for pair in NEIGHBOURS)])
+def test_removed_and_renamed_agree_with_the_assembler(llvm, a, b):
+    rows = changes(a, b)
+    names = sorted({row.mnemonic for row in find_isa(a).descriptions})
+    accepted = {
+        name for name, found in zip(names, assemble(llvm, b, names), strict=True) if found is not None
+    }
+    gone = rows[rows["change"].isin(["removed", "renamed"])]
+    assert set(names) - accepted == set(gone.index[~gone["assembles"]])
+    # CDNA3 reuses one name of CDNA2's for another shape.
+    assert set(gone.query("change == 'removed' and assembles").index) <= {"v_mfma_f32_32x32x4bf16"}
+    assert None not in assemble(llvm, b, list(gone["counterpart"].dropna()))
+    assert rows.index.is_unique
+    assert not set(gone.query("change == 'renamed'")["counterpart"]) & set(
+        rows.query("change == 'added'").index
+    )
+
+
+@pytest.mark.parametrize(("a", "b"), NEIGHBOURS)
+def test_the_assembler_prints_each_kept_instruction_under_its_counterpart(llvm, shared_rows, a, b):
+    rows = changes(a, b)
+    samples = shared_rows("reference/llvm22_instructions.csv.gz")
+    lines = [
+        row["text"] for row in samples if row["target"] == a and not re.search("::|_dpp|_sdwa", row["text"])
+    ]
+    lines = lines or ["s_endpgm"]
+    renamed = rows.query("change == 'renamed'")["counterpart"].to_dict()
+    printed = {
+        re.sub("_e(32|64)$", "", line.split()[0]): found
+        for line, found in zip(lines, assemble(llvm, b, lines), strict=True)
+        if found
+    }
+    assert printed == {old: renamed.get(old, old) for old in printed}
+
+
+def test_each_kind_of_change():
+    rows = changes("gfx1030", "gfx1100")
+    assert rows.loc["ds_read_b64", ["change", "counterpart"]].tolist() == ["renamed", "ds_load_b64"]
+    assert "ds_load_b64" not in rows.index
+    assert rows.loc["ds_cmpst_b32", ["change", "counterpart"]].tolist() == ["removed", "ds_cmpstore_b32"]
+    assert "other order" in rows.loc["ds_cmpst_b32", "note"]
+    assert rows.loc["s_endpgm", ["change", "encoding"]].tolist() == ["reencoded", "SOPP 1 → SOPP 48"]
+    assert "loses VOP2_SDWA" in rows.loc["v_add_f32", "encoding"]
+    assert rows.loc["s_delay_alu", "change"] == "added"
+    assert changes("gfx942", "gfx1100").loc["v_cmpx_eq_u32", "operands"] == "loses vdst"
+    assert changes("gfx942", "gfx1100").loc["v_cmp_eq_u32", "change"] == "reencoded"
+
+
+def test_a_name_that_is_reused_for_another_shape_is_no_rename():
+    rows = changes("gfx90a", "gfx942")
+    assert rows.loc["v_mfma_f32_32x32x8f16", "counterpart"] == "v_mfma_f32_32x32x8_f16"
+    assert rows.loc["v_mfma_f32_32x32x4bf16", "change"] == "removed"
+    assert "means v_mfma_f32_32x32x4_2b_bf16" in rows.loc["v_mfma_f32_32x32x4bf16", "note"]
+
+
+def test_every_replacement_rule_serves_some_port(root):
+    ports = [
+        (a, b) for a in ("gfx90a", "gfx950", "gfx1010", "gfx1100", "gfx1201", "gfx1250") for b in CDNA + RDNA
+    ]
+    served = pd.concat(changes(a, b).query("change == 'removed'") for a, b in ports).dropna(
+        subset="counterpart"
+    )
+    cases = set(zip(served.index, served["note"].fillna(""), strict=True))
+    with (root / "data/replacements.csv").open() as file:
+        idle = [
+            rule["pattern"]
+            for rule in csv.DictReader(file)
+            if not any(note == rule["note"] and re.fullmatch(rule["pattern"], name) for name, note in cases)
+        ]
+    assert idle == []
+
+
+def test_fields_that_moved_grew_or_vanished():
+    rows = (
+        isalab.compare("gfx1100", "gfx1201").encodings.fillna({"field": ""}).set_index(["encoding", "field"])
+    )
+    assert rows.loc["GLOBAL", ""][["counterpart", "detail"]].tolist() == ["VGLOBAL", "8 → 12 bytes"]
+    assert rows.loc["GLOBAL", "offset"][["counterpart", "old_bits", "new_bits"]].tolist() == [
+        "ioffset",
+        13,
+        24,
+    ]
+    assert rows.loc["GLOBAL", "vdst"]["detail"] == "moved from bits 63:56 to bits 39:32"
+    assert rows.loc["DS", "gds"]["change"] == "removed"
+    assert "SOP2" not in rows.index.get_level_values("encoding")
+
+
+def test_a_target_against_itself_and_one_without_tables():
+    same = isalab.compare("gfx1200", "RX 9070 XT")
+    assert same.instructions.empty and same.encodings.empty and same.hazards.empty
+    with pytest.warns(IsalabWarning, match="no instruction tables for H100 SXM"):
+        assert isalab.compare("MI300X", "H100 SXM").instructions.empty
+
+
+def test_the_names_of_a_mnemonic():
+    names = isalab.instruction_names(" DS_LOAD_B64 v[0:1], v2")
+    assert names.loc["gfx942"].tolist() == ["ds_read_b64", (), False]
+    assert names.loc["gfx1201"].tolist() == ["ds_load_b64", ("ds_read_b64",), True]
+    assert list(isalab.instruction_names("v_mfma_f32_16x16x8_xf32").index) == ["gfx942"]
+    assert isalab.instruction_names("v_max_f32_e32").loc["gfx1250", "mnemonic"] == "v_max_num_f32"
+    with pytest.raises(IsalabError, match="Close matches: ds_read_b64"):
+        isalab.instruction_names("ds_raed_b64")
+
+
+def test_an_instruction_set_from_a_file(write, tmp_path):
+    xml = whole_target("gfx950", "1.1.1")
+    isa = read_isa(write("cdna4.xml", xml))
+    same = isalab.compare("gfx950", isa)
+    assert same.instructions.empty and same.hazards.empty
+    assert changes("gfx942", isa)["change"].equals(changes("gfx942", "gfx950")["change"])
+    assert "FP8 flavour" in set(isalab.compare("gfx942", isa).hazards["hazard"])
+    future = read_isa(write("next.xml", re.sub(rb"AMD CDNA ?4", b"AMD &lt;b&gt;Next", xml)))
+    comparison = isalab.compare("gfx942", future)
+    assert future.target is None and comparison.matrix.empty
+    assert (comparison.instructions["change"] == "removed").sum() == 2
+    assert "Next" in repr(comparison)
+    for name in ("next.html", "next.md"):
+        assert "<b>Next" not in isalab.export(comparison, tmp_path / name).read_text()

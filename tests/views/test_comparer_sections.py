@@ -1,0 +1,74 @@
+import pandas as pd
+import pytest
+from playwright.sync_api import expect
+
+import isalab
+from isalab.views import Comparer
+from tools.lab_driver import open_lab
+
+expect.set_options(timeout=30_000)
+
+
+def static(view):
+    return view._repr_mimebundle_()["text/html"]
+
+
+@pytest.mark.parametrize("section", ["hazards", "instructions", "encodings"])
+def test_a_section_is_reproducible(section):
+    view = Comparer(["gfx90a", "gfx942", "gfx1201"], section=section)
+    for trait, value in (("step", 1), ("search", "load" if section != "encodings" else "offset")):
+        before = view.code
+        setattr(view, trait, value)
+        assert view.code != before and len(view.frame)
+        pd.testing.assert_frame_equal(eval(view.code, {"isalab": isalab}), view.frame)
+
+
+@pytest.mark.parametrize(
+    ("selected", "expected"),
+    [
+        ("ds_read_b64", "ds_load_b64 v["),
+        ("GLOBAL", "gfx1201: VGLOBAL, 12 bytes"),
+        ("VOPD", "gfx942 has nothing like it"),
+        ("v_mfma_f32_16x16x16_f16", "Matrix D on gfx1201"),
+    ],
+)
+def test_drill_down(selected, expected):
+    view = Comparer(["gfx942", "gfx1201"], section="instructions", selected=selected)
+    assert expected in static(view)
+    view.targets = ["gfx908", "gfx90a"]
+    assert view.selected is None and view.error is None and "dword 0" not in static(view)
+
+
+@pytest.mark.parametrize(
+    ("settings", "cause"),
+    [
+        ({"targets": ["gfx942"]}, "second target"),
+        ({"targets": ["gfx942", "sm_90"]}, "no instruction tables"),
+        ({"selected": "<b>"}, "Unknown instruction or encoding"),
+        ({"section": "<b>"}, "Unknown section"),
+    ],
+)
+def test_errors_show_inline(settings, cause):
+    view = Comparer(**{"section": "instructions"} | settings)
+    assert cause in view.error and "<b>" not in static(view)
+    view.section = "overview"
+    assert view.error is None
+
+
+def test_in_jupyterlab(chromium, tmp_path):
+    with open_lab(chromium, tmp_path, "porting.ipynb") as lab:
+        assert lab.run_all()
+        view = lab.view("Comparer")
+        expect(view.locator("figure")).to_have_count(2)
+        view.get_by_role("button", name="B", exact=True).click()
+        expect(view.locator("figcaption").first).to_contain_text("B of v_wmma_i32_16x16x16_iu8")
+        view.get_by_role("button", name="Instructions").click()
+        view.get_by_label("Search").fill("s_barrier removed")
+        expect(view).to_contain_text("'s_barrier removed'")
+        name = view.get_by_role("button", name="s_barrier", exact=True)
+        name.press("Enter")
+        expect(view.locator(".drill-down")).to_contain_text("s_barrier_signal")
+        expect(name).to_be_focused()
+        view.get_by_role("button", name="Overview").click()
+        expect(view.get_by_role("row", name="HasAtomicAdd").first).to_contain_text("†")
+        assert lab.errors == [] and lab.outside_requests == []
