@@ -16,7 +16,7 @@ from isalab.frames import Row, build_frame, frame_rows
 from isalab.matrix.configuration import type_bits
 from isalab.matrix.crosswalk import crosswalk
 from isalab.matrix.instructions import MatrixInstruction, instructions_of
-from isalab.porting.names import vocabulary
+from isalab.porting.names import phantoms, vocabulary
 from isalab.porting.subjects import Subject
 from isalab.porting.wait_counters import counters
 from isalab.sources.tensile_capabilities import RocmLike
@@ -82,7 +82,7 @@ def _other_disputes() -> list[Row]:
         for row in load_rows("disputes", {"targets": "object"})
         for target in row["targets"]
     ]
-    return [*_iree_numbering(), *_iree_dates(), *_toolchains(), *_peaks(), *recorded]
+    return [*_iree_numbering(), *_iree_dates(), *_toolchains(), *_phantoms(), *_peaks(), *recorded]
 
 
 def _iree_numbering() -> Iterator[Row]:
@@ -131,6 +131,19 @@ def _toolchains() -> Iterator[Row]:
             verdict = "The builtin leaves the second register of the index undefined."
             cells = ("clang 22", "a 32-bit index", "The instruction's shape", f"{bits[1]} bits", verdict)
             yield _row("builtin", row["clang_builtin"], row["target"], *cells)
+
+
+def _phantoms() -> Iterator[Row]:
+    verdict = "Do not use it: the assembler gives no error, and nothing says that the hardware runs it."
+    for target in all_targets().values():
+        for name in sorted(phantoms(Subject(target))):
+            cells = (
+                "LLVM 22",
+                "assembles it",
+                f"{target.architecture.name} ISA manual",
+                "no such instruction",
+            )
+            yield _row("instruction", name, target.name, *cells, verdict)
 
 
 def _peaks() -> Iterator[Row]:

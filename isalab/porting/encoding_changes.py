@@ -105,8 +105,8 @@ def _field_change(old: Field | None, new: Field | None) -> Row | None:
         parts.append(f"{'grew' if new.bits > old.bits else 'shrank'} from {old.bits} to {new.bits} bits")
     if old.mask != new.mask:
         parts.append(f"{'moved from ' * (old.bits == new.bits)}{_span(old)} to {_span(new)}")
-    if old.values != new.values:
-        marks = ("/".join(map(hex, field.values)) or "any" for field in (old, new))
+    if old.values and new.values and old.values != new.values:
+        marks = ("/".join(map(hex, field.values)) for field in (old, new))
         parts.append("value {} → {}".format(*marks))
     if old.name != new.name:
         row |= {"change": "renamed", "counterpart": new.name}

@@ -16,7 +16,7 @@ from isalab.matrix.operations import find_operation
 from isalab.numerics.lookup import number_format
 from isalab.porting.cache_translation import describe, effects, policy_bits, translate_cache_policy
 from isalab.porting.matrix_changes import line_up
-from isalab.porting.names import vocabulary
+from isalab.porting.names import phantoms, vocabulary
 from isalab.porting.subjects import Subject
 from isalab.porting.wait_counters import PACKED, Counter, counters, in_words
 from isalab.porting.wait_translation import heirs_of
@@ -37,7 +37,7 @@ def hazards(a: Subject, b: Subject) -> list[Row]:
     rows = [*_wave_size(a, b)]
     if a.is_catalogued and b.is_catalogued:
         rows = [*_fp8(a, b), *rows, *_cache_bits(a.target, b.target), *_wait_counters(a, b)]
-        rows += [*_layouts(a, b), *_capacity(a.target, b.target), *_rates(a, b)]
+        rows += [*_phantoms(a, b), *_layouts(a, b), *_capacity(a.target, b.target), *_rates(a, b)]
     return sorted(rows, key=lambda row: (WRONG, UNFIT, SLOW).index(row["risk"]))
 
 
@@ -52,7 +52,7 @@ def _fp8(a: Subject, b: Subject) -> Iterator[Row]:
     kept: list[str] = []
     if a.has_tables and b.has_tables:
         kept = [name for name in vocabulary(a).mnemonics if FP8_OPERAND.search(name)]
-        kept = sorted(filter(vocabulary(b).own_name, kept))
+        kept = sorted(set(filter(vocabulary(b).own_name, kept)) - phantoms(b))
     old, new = (float(number_format("fp8", side.target.name).decode(0x7E)) for side in (a, b))
     advice = (
         f"The bytes stay and their meaning changes: 0x7e as E4M3 was {old:g} and is {new:g}. "
@@ -141,6 +141,13 @@ def _counter(counter: Counter) -> str:
     highs = [bit for bit in counter.positions if bit + 1 not in counter.positions]
     spans = " and ".join(f"{high}:{low}" for low, high in zip(lows, highs, strict=True))
     return f"{counter.name} in bits {spans}"
+
+
+def _phantoms(a: Subject, b: Subject) -> Iterator[Row]:
+    if names := sorted(phantoms(b) & {row.instruction for row in a.instructions()}):
+        advice = f"LLVM 22 assembles them for {b.target.name}, but its manual lacks them. Use its shapes."
+        cells = ("matrix instructions", "in the hardware", "only in the assembler", advice)
+        yield _row("missing instruction", WRONG, *cells, mnemonics=tuple(names))
 
 
 def _shared(a: Subject, b: Subject) -> list[tuple[MatrixInstruction, MatrixInstruction]]:

@@ -7,7 +7,7 @@ from isalab.frames import Row
 from isalab.machine_code.forms import Description
 from isalab.machine_code.isa import Isa
 from isalab.porting.encoding_changes import encoding_pairs, encodings_by_name
-from isalab.porting.names import replacement, vocabulary
+from isalab.porting.names import phantoms, replacement, vocabulary
 from isalab.porting.subjects import Subject
 
 CHANGES = ("removed", "changed", "renamed", "reencoded", "added")
@@ -38,7 +38,7 @@ def instruction_changes(a: Subject, b: Subject) -> dict[str, Row]:
         _kept(before[name], after[heir], a, b) if heir else _removed(plainest(before[name]), b)
         for name, heir in heirs.items()
     ]
-    inherited = set(heirs.values())
+    not_new = set(heirs.values()) | phantoms(b)
     rows += [
         {
             "mnemonic": name,
@@ -47,7 +47,7 @@ def instruction_changes(a: Subject, b: Subject) -> dict[str, Row]:
             "encoding": _place(plainest(forms)),
         }
         for name, forms in after.items()
-        if name not in inherited
+        if name not in not_new
     ]
     changed = sorted(filter(None, rows), key=lambda row: (CHANGES.index(row["change"]), row["mnemonic"]))
     return {row["mnemonic"]: dict.fromkeys(COLUMNS) | row for row in changed}
@@ -105,7 +105,7 @@ def _encoding_change(before: Forms, after: Forms, a: Subject, b: Subject) -> str
     """Whether other bits select the instruction. Fields that move for all are in `.encodings`."""
     pairs = encoding_pairs(a.isa, b.isa)
     shared = [(row, after[pairs[name]]) for name, row in before.items() if pairs.get(name) in after]
-    moved = [(old, new) for old, new in shared if _selector(old, a.isa) != _selector(new, b.isa)]
+    moved = [(old, new) for old, new in shared if _has_moved(old, new, a.isa, b.isa)]
     lost = [name for name in before if pairs.get(name) not in after]
     if plainest(before).encoding in lost:
         return f"{_place(plainest(before))} → {_place(plainest(after))}"
@@ -119,9 +119,11 @@ def _encoding_change(before: Forms, after: Forms, a: Subject, b: Subject) -> str
     return "; ".join(parts) or None
 
 
-def _selector(row: Description, isa: Isa) -> int:
-    encoding = encodings_by_name(isa)[row.encoding]
-    return encoding.identity[1] | encoding.opcode_bits(row.opcode)
+def _has_moved(old: Description, new: Description, a: Isa, b: Isa) -> bool:
+    first, second = encodings_by_name(a)[old.encoding], encodings_by_name(b)[new.encoding]
+    (mask, value), (new_mask, new_value) = first.identity, second.identity
+    is_marked_anew = bool((value ^ new_value) & mask & new_mask)
+    return is_marked_anew or first.opcode_bits(old.opcode) != second.opcode_bits(new.opcode)
 
 
 def _registers(forms: Forms) -> dict[str, int]:

@@ -49,6 +49,15 @@ def vocabulary(subject: Subject) -> Vocabulary:
     return _bundled()[isa_targets()[subject.target.name]["set"]]
 
 
+@lru_cache(maxsize=64)
+def phantoms(subject: Subject) -> frozenset[str]:
+    """Matrix instructions of other targets that LLVM assembles for this one, although its manual has none."""
+    if subject.own_isa or not subject.has_tables:
+        return frozenset()
+    real = {row.instruction for row in subject.instructions()}
+    return frozenset(filter(is_mnemonic, vocabulary(subject).mnemonics - real))
+
+
 def bare(word: str) -> str:
     """A mnemonic without LLVM's suffix for its encoding."""
     return _SUFFIX.sub("", word)
@@ -59,8 +68,9 @@ def instruction_names(mnemonic: str) -> pd.DataFrame:
     name = bare("".join(str(mnemonic).lower().split()[:1]))
     rows = []
     for target in filter(isa_targets().__contains__, all_targets()):
-        words = vocabulary(Subject(all_targets()[target]))
-        if own := words.own_name(name):
+        subject = Subject(all_targets()[target])
+        words = vocabulary(subject)
+        if (own := words.own_name(name)) and own not in phantoms(subject):
             rows.append(
                 {
                     "target": target,

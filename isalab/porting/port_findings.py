@@ -11,7 +11,7 @@ from isalab.matrix.operations import details, find_operation
 from isalab.porting.cache_translation import aux_by_modifiers, translate_cache_policy
 from isalab.porting.hazards import FP8, FP8_OPERAND, LAYOUT, RATE, hazards
 from isalab.porting.instruction_changes import forms_by_mnemonic, instruction_changes
-from isalab.porting.names import vocabulary
+from isalab.porting.names import phantoms, replacement, vocabulary
 from isalab.porting.subjects import Subject
 from isalab.porting.wait_counters import spellings
 from isalab.porting.wait_translation import translate_wait
@@ -35,6 +35,10 @@ def by_mnemonic(mnemonic: str, a: Subject, b: Subject) -> list[Finding]:
     if mnemonic not in vocabulary(a).mnemonics:
         return [("unchecked", f"{a.name} has no such instruction. If it is a macro, assemble first.", None)]
     row = instruction_changes(a, b).get(mnemonic) or {"change": None, "operands": None}
+    if mnemonic in phantoms(b):
+        nearest, note = replacement(mnemonic, b)
+        note = f"{note} LLVM 22 still assembles the old one, but the manual of {b.name} does not have it."
+        row = {"change": "removed", "counterpart": nearest, "note": note, "operands": None}
     if row["change"] == "removed":
         nearest = (
             f"The nearest is {row['counterpart']}." if row["counterpart"] else "No replacement is known."

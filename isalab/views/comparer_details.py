@@ -14,7 +14,7 @@ from isalab.matrix.lookup import is_mnemonic
 from isalab.matrix.mma import mma
 from isalab.porting.encoding_changes import encoding_pairs, encodings_by_name
 from isalab.porting.instruction_changes import forms_by_mnemonic
-from isalab.porting.names import replacement, vocabulary
+from isalab.porting.names import phantoms, replacement, vocabulary
 from isalab.porting.subjects import Subject
 from isalab.views.bit_diagram import diagram
 from isalab.views.layout_picture import Picture, picture
@@ -42,7 +42,9 @@ def examples(name: str, a: Subject, b: Subject) -> list[Example]:
     old, new = (vocabulary(side).own_name(name.lower()) for side in (a, b))
     if not (old or new):
         raise unknown_name("instruction or encoding", name, vocabulary(a).mnemonics | vocabulary(b).mnemonics)
-    return [(a, old, None), (b, new or replacement(str(old), b)[0], None)]
+    if old and (not new or new in phantoms(b)):
+        new = replacement(old, b)[0]
+    return [(a, old, None), (b, new, None)]
 
 
 def bit_diagrams(shown: list[Example]) -> Html:
@@ -54,7 +56,7 @@ def layout_pictures(shown: list[Example], operand: str) -> list[Picture]:
         frames = [
             mma(name, side.target.name).layout(operand)
             for side, name, _ in shown
-            if name and is_mnemonic(name) and side.is_catalogued
+            if name and is_mnemonic(name) and side.is_catalogued and name not in phantoms(side)
         ]
     return [
         picture(

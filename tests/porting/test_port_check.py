@@ -173,3 +173,18 @@ def test_an_exported_comparison_has_every_row(tmp_path):
     ):
         with pytest.raises(IsalabError, match=cause):
             isalab.export(result, tmp_path / name)
+
+
+def test_an_instruction_that_only_the_assembler_has_is_gone(check):
+    name = "v_wmma_f32_16x16x16_f16"
+    (row,) = check("gfx1201", f"{name} v[0:7], v[8:11], v[12:15], v[0:7]", "gfx1250").itertuples()
+    assert (row.finding, row.counterpart) == ("removed", "v_wmma_f32_16x16x32_f16")
+    assert (
+        name
+        in isalab.compare("gfx1201", "gfx1250").hazards.set_index("hazard")["mnemonics"][
+            "missing instruction"
+        ]
+    )
+    assert name not in set(isalab.compare("gfx950", "gfx1250").instructions["mnemonic"])
+    assert name in set(isalab.audit("gfx1250")["subject"])
+    assert "gfx1250" not in isalab.instruction_names(name).index

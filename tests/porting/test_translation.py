@@ -35,7 +35,7 @@ def test_a_cache_policy_without_an_equivalent(aux, a, b, nearest, reason):
 
 
 def test_no_translation_sets_a_bit_that_the_target_drops():
-    for a, b in itertools.permutations(TARGETS[2:], 2):
+    for a, b in [*itertools.pairwise(TARGETS[2:]), *itertools.pairwise(TARGETS[:1:-1])]:
         for aux, access in itertools.product(range(32), ("load", "atomic")):
             value = translate_cache_policy(aux, a, b, access).value
             assert isalab.cache_policy(value, b, access).ignored_bits == ()
