@@ -134,6 +134,7 @@ def test_the_names_of_a_mnemonic():
         isalab.instruction_names("ds_raed_b64")
 
 
+@pytest.mark.filterwarnings("ignore:.*rows cannot be decoded")
 def test_an_instruction_set_from_a_file(write, tmp_path):
     xml = whole_target("gfx950", "1.1.1")
     isa = read_isa(write("cdna4.xml", xml))
