@@ -26,7 +26,14 @@ from isalab.matrix.mma import layout, mma
 from isalab.numerics.lookup import number_format, number_formats
 from isalab.numerics.mx import quantize_mx
 from isalab.numerics.registers import unpack_register
+from isalab.porting.audit import audit
+from isalab.porting.cache_translation import translate_cache_policy
 from isalab.porting.compare import compare, side_by_side
+from isalab.porting.exports import export
+from isalab.porting.kernels import example_kernel
+from isalab.porting.names import instruction_names
+from isalab.porting.port_check import check_port
+from isalab.porting.wait_translation import translate_wait
 from isalab.sources.enum_files import read_enums
 from isalab.sources.tensile_capabilities import read_capabilities
 from isalab.sources.tinygrad_formats import read_formats
@@ -42,11 +49,13 @@ __version__ = "0.1.0"
 __all__ = [
     "IsalabError",
     "IsalabWarning",
+    "audit",
     "cache_policies",
     "cache_policy",
     "calibrate_gemm",
     "capabilities",
     "capability_notes",
+    "check_port",
     "compare",
     "crosswalk",
     "custom_device",
@@ -57,10 +66,13 @@ __all__ = [
     "enum",
     "enums",
     "estimate_gemm",
+    "example_kernel",
+    "export",
     "fields",
     "formats",
     "gemm_constants",
     "gemm_timings",
+    "instruction_names",
     "instructions",
     "intrinsics",
     "layout",
@@ -85,6 +97,8 @@ __all__ = [
     "search_instructions",
     "side_by_side",
     "targets",
+    "translate_cache_policy",
+    "translate_wait",
     "unpack_register",
     "valid_targets",
 ]

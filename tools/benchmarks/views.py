@@ -6,12 +6,14 @@ python -m tools.benchmarks.views
 import statistics
 import time
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import isalab
 from isalab import views
 
 ROUNDS = 20
+_PORTS = [["gfx942", "gfx1201"], ["gfx1100", "gfx1201"]]
 
 
 def cases() -> list[tuple[str, Callable[[], Any], str, list[Any]]]:
@@ -20,6 +22,16 @@ def cases() -> list[tuple[str, Callable[[], Any], str, list[Any]]]:
     return [
         ("Comparer, two devices", views.Comparer, "targets", [["MI250X", "MI300X"], ["MI300X", "MI355X"]]),
         ("Comparer, all targets", lambda: views.Comparer(targets), "differences_only", [False, True]),
+        *(
+            (f"Comparer, {name}", partial(views.Comparer, section=name), "targets", _PORTS)
+            for name in ("hazards", "instructions", "encodings")
+        ),
+        (
+            "Comparer, drill-down",
+            partial(views.Comparer, _PORTS[0], section="instructions"),
+            "selected",
+            ["v_mfma_f32_32x32x8_f16", "ds_read_b64"],
+        ),
         ("EnumInspector, cache policy", views.EnumInspector, "value", [2, 17]),
         ("EnumInspector, 98 cases", lambda: views.EnumInspector("MMAIntrinsic"), "value", [0x1020, 0x1010]),
         ("ThroughputExplorer, two devices", views.ThroughputExplorer, "sparse", [None, False]),
