@@ -87,6 +87,10 @@ def _forms(set_name: str) -> list[Form]:
     names = Names(tables[own["scalars"]], tables[own["scalar_pairs"]], tables, has_high_vgprs)
     encodings = family_encodings(family_of(set_name))
     syntaxes = {row["syntax"]: row for row in _table("syntaxes")}
+    # These use their encoding's fields in ways that probing does not find.
+    for number, row in enumerate(_rows_of("written_forms", set_name)):
+        rows.append({**row, "syntax": f"written {number}", "suffix": ""})
+        syntaxes[f"written {number}"] = row
 
     @cache
     def shape(encoding: Encoding, syntax: str) -> tuple[int, int, tuple[Piece, ...], tuple[Check, ...]]:

@@ -16,18 +16,25 @@ from isalab.machine_code.vgpr_msb import msb_states, with_msbs
 
 
 def decode(
-    code: CodeLike, target: IsaLike, text: bool = True, *, wave: int | None = None, order: str | None = None
+    code: CodeLike,
+    target: IsaLike,
+    text: bool = True,
+    *,
+    wave: int | None = None,
+    order: str | None = None,
+    full_vgprs: bool = False,
 ) -> pd.DataFrame:
     """A row per instruction, with LLVM's syntax in `text`. `code` is bytes or pasted hex.
 
     An invalid or cut instruction gives a row for each dword, whose `mnemonic` is NA.
+    `full_vgprs` follows gfx1250's `s_set_vgpr_msb`, as llvm-objdump does and llvm-mc does not.
     """
     isa = find_isa(target)
     wave_bit = isa.wave_bit(wave)
     data = as_bytes(code, order)
     found = scan(data, isa)
     offsets, sizes, forms = 4 * found.starts, 4 * found.sizes.astype(np.int64), found.forms
-    texts, numbers = _texts(data, found, isa, wave_bit) if text else ([], np.empty(0, np.intp))
+    texts, numbers = _texts(data, found, isa, wave_bit, full_vgprs) if text else ([], np.empty(0, np.intp))
     if spare := len(data) % 4:
         offsets, sizes = np.append(offsets, len(data) - spare), np.append(sizes, spare)
         forms, numbers = np.append(forms, NO_FORM), np.append(numbers, len(texts))
@@ -74,9 +81,11 @@ def _labels(isa: Isa) -> tuple[pd.api.extensions.ExtensionArray, pd.api.extensio
     )
 
 
-def _texts(data: bytes, found: Scan, isa: Isa, wave_bit: int) -> tuple[list[str], NDArray[np.intp]]:
+def _texts(
+    data: bytes, found: Scan, isa: Isa, wave_bit: int, full_vgprs: bool
+) -> tuple[list[str], NDArray[np.intp]]:
     """Prints each distinct instruction once."""
-    states = msb_states(found, isa)
+    states = msb_states(found, isa) if full_vgprs else None
     examples, numbers = distinct(found, states)
     forms = isa.forms
     texts = []

@@ -125,3 +125,17 @@ def test_valid_targets():
     assert found.loc["gfx908", "text"] == "v_mfma_f32_16x16x16f16 a[10:13], a[2:3], v[4:5], a[6:9]"
     assert found.loc["gfx90a", "text"].startswith("v_mfma_f32_16x16x16f16")
     assert isalab.valid_targets(MFMA[:6]).empty
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "tensor_load_to_lds s[0:3], s[4:11]",
+        "tensor_load_to_lds s[0:3], s[4:11], s[12:15], s[16:19] th:TH_LOAD_NT scope:SCOPE_SE",
+        "tensor_store_from_lds s[40:43], ttmp[4:11] th:TH_STORE_BYPASS scope:SCOPE_SYS",
+        "tensor_store_from_lds s[0:3], s[4:11], s[12:15], s[96:99]",
+    ],
+)
+def test_tensor_copies_print_as_llvm_does(llvm, line):
+    printed = llvm("llvm-mc", "-triple=amdgcn", "-mcpu=gfx1250", "-show-encoding", text=line)
+    assert isalab.decode(printed.stdout, "gfx1250")["text"].tolist() == [line]

@@ -23,7 +23,7 @@ def test_full_register_numbers_are_llvm_objdumps(llvm, llvm_tool, tmp_path, stat
     path = str(tmp_path / "code.o")
     llvm("llvm-mc", "-triple=amdgcn-amd-amdhsa", "-mcpu=gfx1250", "-filetype=obj", "-o", path, text=listed)
     theirs = re.findall(r"^\t(.*?)\s*// \w+:", llvm("llvm-objdump", "-d", path).stdout, re.MULTILINE)
-    ours = isalab.decode(data, "gfx1250")["text"]
+    ours = isalab.decode(data, "gfx1250", full_vgprs=True)["text"]
     assert sum("/*" in text for text in theirs) > 500
     past_the_last = re.compile(r":10(2[4-9]|[3-9]\d)\]")  # LLVM has no name for such a run.
     assert [
@@ -41,8 +41,12 @@ def test_full_register_numbers_are_llvm_objdumps(llvm, llvm_tool, tmp_path, stat
     ],
 )
 def test_the_bits_last_while_execution_falls_through(between, text):
-    texts = isalab.decode(MOVE + SET + code(between) + MOVE, "gfx1250")["text"].tolist()
+    texts = isalab.decode(MOVE + SET + code(between) + MOVE, "gfx1250", full_vgprs=True)["text"].tolist()
     assert [texts[0], texts[3]] == ["v_mov_b32_e32 v1, v2", text]
+
+
+def test_by_default_a_row_depends_on_its_own_bytes_alone():
+    assert isalab.decode(SET + MOVE, "gfx1250")["text"][1] == "v_mov_b32_e32 v1, v2"
 
 
 def test_a_run_may_cross_v255_on_gfx1250_alone():
