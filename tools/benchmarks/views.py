@@ -41,6 +41,12 @@ def cases() -> list[tuple[str, Callable[[], Any], str, list[Any]]]:
             "sparse",
             [None, False],
         ),
+        ("EncodingInspector", views.EncodingInspector, "machine_code", ["D3CD000B 0C1A0902", "BF8CC07F"]),
+        ("InstructionBrowser", views.InstructionBrowser, "search", ["v_", "mfma"]),
+        ("NumberExplorer", views.NumberExplorer, "bits", [1, 77]),
+        ("LayoutExplorer", views.LayoutExplorer, "operand", ["A", "D"]),
+        ("GemmExplorer", views.GemmExplorer, "m", [512, 4096]),
+        ("OccupancyExplorer", views.OccupancyExplorer, "vgprs", [64, 96]),
         ("CatalogBrowser, intrinsics", views.CatalogBrowser, "search", ["f16", ""]),
         (
             "CatalogBrowser, largest table",
