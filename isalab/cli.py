@@ -4,9 +4,13 @@ import argparse
 import os
 import shutil
 import sys
+import warnings
 from pathlib import Path
+from typing import NoReturn
 
-from isalab import __version__
+from isalab import IsalabError, __version__
+from isalab.cli_output import render
+from isalab.cli_queries import add_queries
 from isalab.folders import NOTEBOOKS
 
 DEFAULT_FOLDER = "isalab-notebooks"
@@ -20,6 +24,8 @@ def main(arguments: list[str] | None = None) -> int:
         folder, flags = split_lab_arguments(arguments[1:])
         arguments = ["lab", *folder]
     options = _parser().parse_args(arguments)
+    if hasattr(options, "answer"):
+        return _query(options)
     try:
         destination = Path(options.folder).expanduser().resolve()
         copied, kept = copy_notebooks(destination)
@@ -34,6 +40,30 @@ def main(arguments: list[str] | None = None) -> int:
 
         LabApp.launch_instance(lab_arguments(destination, flags))  # type: ignore[no-untyped-call]
     return 0
+
+
+def _query(options: argparse.Namespace) -> int:
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
+        try:
+            answer = options.answer(options)
+        except (IsalabError, UnicodeDecodeError) as error:
+            _complain(error)
+            return 1
+    try:
+        print(render(answer, options.style), flush=True)
+    except BrokenPipeError:  # As with `| head`. Python would flush again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return int(answer.status)
+
+
+def _complain(message: object) -> None:
+    print("isalab:", *str(message).split(), file=sys.stderr)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See --help.\n")
 
 
 def copy_notebooks(destination: Path) -> tuple[list[str], list[str]]:
@@ -78,7 +108,7 @@ def lab_arguments(folder: Path, flags: list[str]) -> list[str]:
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = argparse.ArgumentParser(prog="isalab", description="A Jupyter lab for GPU instruction sets.")
+    parser = _Parser(prog="isalab", description="A Jupyter lab for GPU instruction sets.")
     parser.add_argument("--version", action="version", version=f"isalab {__version__}")
     commands = parser.add_subparsers(dest="command", required=True)
     lab = commands.add_parser(
@@ -89,4 +119,5 @@ def _parser() -> argparse.ArgumentParser:
     lab.add_argument("folder", nargs="?", default=DEFAULT_FOLDER, metavar="DIR", help="default: %(default)s")
     notebooks = commands.add_parser("notebooks", help="only copy the notebooks; no file is overwritten")
     notebooks.add_argument("folder", metavar="DIR")
+    add_queries(commands)
     return parser

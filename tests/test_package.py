@@ -20,6 +20,8 @@ LAYERS = [
     "porting",
     "plots",
     "views",
+    "cli_output",
+    "cli_queries",
     "cli",
 ]
 

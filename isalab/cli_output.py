@@ -1,0 +1,49 @@
+"""Writes a command's answer as a table, CSV or JSON."""
+
+import re
+from dataclasses import dataclass
+
+import pandas as pd
+
+# A spreadsheet runs a cell that starts with one of these.
+_FORMULA = re.compile(r"^(?=[=+\-@\t\r])")
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+
+
+@dataclass(frozen=True)
+class Answer:
+    frame: pd.DataFrame
+    # What a terminal shows: these columns, or else this report. CSV and JSON have every column.
+    columns: str = ""
+    report: str = ""
+    status: int = 0
+
+
+def render(answer: Answer, style: str) -> str:
+    frame = answer.frame.reset_index() if any(answer.frame.index.names) else answer.frame
+    if style == "json":
+        return frame.to_json(orient="records", indent=1, double_precision=15, force_ascii=False)
+    if style == "csv":
+        inert = frame.astype(object).map(
+            lambda cell: _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
+        )
+        return inert.to_csv(index=False, lineterminator="\n").removesuffix("\n")
+    return answer.report or _table(frame[answer.columns.split()] if answer.columns else frame)
+
+
+def _table(frame: pd.DataFrame) -> str:
+    """Numbers to the right and text to the left, which `to_string` cannot mix."""
+    columns = []
+    for name, values in frame.items():
+        cells = [str(name), *map(_cell, values)]
+        align = str.rjust if pd.api.types.is_numeric_dtype(values) else str.ljust
+        width = max(map(len, cells))
+        columns.append([align(cell, width) for cell in cells])
+    return "\n".join("  ".join(row).rstrip() for row in zip(*columns, strict=True))
+
+
+def _cell(value: object) -> str:
+    if value is None or value is pd.NA or value != value:
+        return "-"
+    # A name from a file must not steer the terminal.
+    return f"{value:.1f}" if isinstance(value, float) else _CONTROL.sub(" ", str(value))
