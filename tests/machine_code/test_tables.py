@@ -80,3 +80,9 @@ def test_search_across_targets():
     frame = isalab.search_instructions("DS_READ_B64", ["gfx942", "RDNA3"])
     assert frame.loc["ds_read_b64"].tolist() == ["LDS", "DS 118", "→ ds_load_b64"]
     assert frame.loc["ds_load_b64", "gfx942"] is pd.NA
+
+
+@pytest.mark.parametrize("target", generations())
+def test_every_comparison_has_a_long_form(target):
+    mnemonics = isalab.instructions(target).groupby("encoding")["mnemonic"].agg(set)
+    assert mnemonics["VOPC"] <= mnemonics["VOP3"]

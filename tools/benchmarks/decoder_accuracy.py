@@ -17,7 +17,7 @@ from isalab.machine_code.search import generations
 from tools.isa_probe.random_code import random_instructions
 
 _LINE = re.compile(r"^\t(.*?)\s*// [0-9A-F]+: ((?:[0-9A-F]{8} ?)+)", re.MULTILINE)
-_MSB = re.compile(r" /\*.*?\*/")
+_COMMENT = re.compile(r" ?/\*.*?\*/")
 
 
 def disagreements(
@@ -76,8 +76,12 @@ def _objects(folder: Path, target: str, shown: int) -> None:
             if own != text and not is_label:
                 wrong[text, own] += 1
     print(f"{target}: {wrong.total():,} of {total:,} differ ({1 - wrong.total() / total:.5%} agree).")
-    beyond = sum(count for (text, own), count in wrong.items() if _MSB.sub("", own) != _MSB.sub("", text))
-    print(f"{beyond:,} differ in more than the comments that give full VGPR numbers.")
+    beyond = sum(
+        count for (text, own), count in wrong.items() if _COMMENT.sub("", own) != _COMMENT.sub("", text)
+    )
+    print(
+        f"{beyond:,} differ in more than comments, which give full VGPR numbers or call a register misaligned."
+    )
     print(f"LLVM itself lacks {unknown:,} dwords, which are not counted.")
     for (text, own), count in wrong.most_common(shown):
         print(f"  {count:7} LLVM: {text}\n          ours: {own}")

@@ -51,6 +51,8 @@ def _random_word(generator: random.Random) -> int:
         | top << 26
         | generator.getrandbits(opcode_bits) << 26 - opcode_bits
     )
+    if generator.random() < 0.1:  # A destination of EXEC.
+        word = word & ~0xFF | 126
     if generator.random() < 0.25:
         shift = generator.choice((0, 32))
         word = word & ~(0x1FF << shift) | generator.choice(_SPECIAL_SOURCES) << shift

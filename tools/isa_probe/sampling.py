@@ -15,6 +15,7 @@ REGISTER = re.compile(r"(scale_)?(v|s)?(src|dst|data|addr|offset|base|rsrc|samp)
 _HEAD = re.compile(r"(\w+?)((?:_e32|_e64)?(?:_dpp|_sdwa)? *?)(?= \S|$)")
 _SECOND = re.compile(r" :: (\w+)")
 _LITERAL = 0x1234_5678_7654_3210
+_EXEC = 126
 _ABSENT = (127, 125, 124)
 # Values that some opcodes insist on.
 _SEEDS = {
@@ -100,7 +101,10 @@ class Prober:
             for pattern, values in _SEEDS.items()
             if re.fullmatch(pattern, field.name) and not field.values
         ]
-        return sorted(map(sum, itertools.product(*choices)), key=int.bit_count)
+        seeds = sorted(map(sum, itertools.product(*choices)), key=int.bit_count)
+        if re.fullmatch(r"VOP3(_DPP\d+)?", self.encoding.name):  # From gfx10 on, v_cmpx must write EXEC.
+            seeds += [self.encoding.fields["vdst"].put(seed, _EXEC) for seed in seeds]
+        return seeds
 
 
 class Samples:
