@@ -26,11 +26,11 @@ def summary(kernel: "pd.Series[Any]") -> Html:
     row = {name: value.item() if hasattr(value, "item") else value for name, value in kernel.items()}
     limit = None if pd.isna(row["limit"]) else f"limited by {LIMITS[row['limit']]}"
     figures = [
-        (row["vgprs"], "VGPRs", f"with {plain(row['agprs'])} AGPRs" if plain(row["agprs"]) != "0" else None),
+        (row["vgprs"], "VGPRs", f"AGPRs: {plain(row['agprs'])}" if plain(row["agprs"]) != "0" else None),
         (row["sgprs"], "SGPRs", None),
         (row["lds_bytes"], "bytes of LDS", None),
         (row["scratch_bytes"], "bytes of scratch", None),
-        (row["waves_per_simd"], "waves per SIMD", limit),
+        (row["waves_per_simd"], f"wave{'s' * (plain(row['waves_per_simd']) != '1')} per SIMD", limit),
         (row["instructions"], "instructions", None),
     ]
     launch = f"{row['target']} · wave{plain(row['wave'])} · workgroup of {plain(row['workgroup_size'])}"
@@ -72,17 +72,19 @@ def loops_section(loops: pd.DataFrame) -> Html:
     rows = [_loop_cells(row) for row in frame_rows(shown.reset_index())]
     more = f"The {_MOST_LOOPS} largest of {len(loops):,} loops. " if len(loops) > _MOST_LOOPS else ""
     legend = f"{more}Figures are for one wave and one trip, without inner loops. {CEILING}"
-    return tag("section", tag("h4", "Loops"), table(header, rows, css="grid"), tag("p", legend, css="quiet"))
+    return tag(
+        "section", tag("h4", "Loops"), table(header, rows, css="grid loops"), tag("p", legend, css="quiet")
+    )
 
 
-def listing_section(listing: pd.DataFrame, flagged: set[str]) -> Html:
-    """`flagged` are the mnemonics that a port check has findings for."""
+def listing_section(listing: pd.DataFrame, flags: dict[str, str]) -> Html:
+    """`flags` has what a port check found, by mnemonic."""
     lines = []
     for index, row in zip(listing.index.tolist(), frame_rows(listing), strict=True):
         is_matrix = row["group"] == "MATRIX"
         marks = [
             tag("span", "◆ matrix", css="mark") if is_matrix else "",
-            tag("span", "⚠ port", css="warning") if row["mnemonic"] in flagged else "",
+            tag("span", f"⚠ {flags[row['mnemonic']]}", css="warning") if row["mnemonic"] in flags else "",
             "" if row["jump"] is None else tag("span", f"→ row {row['jump']}", css="quiet"),
         ]
         lines.append(

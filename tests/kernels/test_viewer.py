@@ -1,0 +1,95 @@
+import pandas as pd
+from playwright.sync_api import expect
+
+import isalab
+from isalab.porting.exports import export
+from isalab.porting.port_check import check_port
+from isalab.views import KernelViewer
+from tools.lab_driver import open_lab
+
+expect.set_options(timeout=30_000)
+HOSTILE = "<img src=x onerror=alert(1)>$a$"
+
+
+def static(view):
+    return view._repr_mimebundle_()["text/html"]
+
+
+def assert_reproducible(view):
+    assert view.error is None
+    pd.testing.assert_frame_equal(eval(view.code, {"isalab": isalab}), view.frame)
+
+
+def renamed(name):
+    text = isalab.example_kernel().read_text()
+    text = text.replace(".name:           gemm_fp8", f".name: '{name}'")
+    return text.replace("s_endpgm", f"s_endpgm {name}")
+
+
+def test_the_example_shows_its_matrix_instructions_and_findings():
+    view = KernelViewer()
+    assert static(view).count("◆ matrix") == 8
+    assert "v_mfma_f32_16x16x32_fp8_fp8" in set(view.findings["mnemonic"])
+    for rows, count in [("matrix", 8), ("findings", 8), ("all", view.profile.kernel["instructions"])]:
+        view.rows = rows
+        assert_reproducible(view)
+        assert len(view.frame) == count
+    view.to = "MI300A"
+    assert "ports cleanly" in static(view)
+    view.to, view.rows = None, "findings"
+    assert view.findings is None and view.frame.empty
+    assert_reproducible(view)
+
+
+def test_choosing_kernels_and_recovering_from_errors(compiled, write):
+    view = KernelViewer(compiled("gfx1100"), "gather", to="gfx1201")
+    assert view.profile.kernel["name"] == "gather"
+    for trait, bad, good in [("kernel", 3, 0), ("to", "gfx9000", "RDNA4"), ("path", "gone.co", "")]:
+        setattr(view, trait, bad)
+        assert str(bad) in view.error and view.frame.empty and view.profile is None
+        setattr(view, trait, good)
+        assert_reproducible(view)
+    for target in ("gfx906", "gfx1013"):
+        view.path = str(compiled(target))
+        assert_reproducible(view)
+        assert "no instruction tables" in static(view) and "bytes of LDS" in static(view)
+    write("some/good.s", isalab.example_kernel().read_text())
+    view.path = str(write("some/cut.co", b"\x7fELF").parent)
+    assert "cut.co: cut short" in static(view) and view.error is None
+
+
+def test_a_long_listing_has_pages(hand_written):
+    view = KernelViewer(hand_written("s_nop 0\n" * 450 + "s_nop 7"), rows="all")
+    assert "s_nop 7" not in static(view) and len(view.frame) == 452
+    view.page = 2
+    assert "s_nop 7" in static(view)
+
+
+def test_names_and_code_stay_text(write, tmp_path):
+    path = write("k.s", renamed(HOSTILE))
+    pages = [static(KernelViewer(path, rows="all")), isalab.profile_kernel(path)._repr_html_()]
+    for name in ("port.html", "port.md"):
+        pages.append(export(check_port(path, "gfx950"), tmp_path / name).read_text())
+    assert all("&lt;img" in page and "<img" not in page for page in pages)
+
+
+def test_in_jupyterlab(chromium, tmp_path, write):
+    # Larger than one message can be.
+    large = write("mine.amdgcn", renamed(HOSTILE) + f"; {'x' * 2**20}\n" * 12)
+    with open_lab(chromium, tmp_path, "kernels.ipynb") as lab:
+        assert lab.run_all()
+        view = lab.view("KernelViewer")
+        expect(view.get_by_role("row", name="v_mfma_f32_16x16x32_fp8_fp8")).to_contain_text("FNUZ")
+        view.get_by_role("button", name="Matrix").press("Space")
+        expect(view.get_by_role("region", name="Listing").locator("> div")).to_have_count(8)
+        view.get_by_label("Port to").select_option(label="gfx942")
+        expect(view).to_contain_text("ports cleanly")
+        view.get_by_label("Path").fill(str(write("cut.co", b"\x7fELF")))
+        view.get_by_label("Path").press("Enter")
+        expect(view.get_by_role("alert")).to_contain_text("cut.co: cut short")
+        with lab.page.expect_file_chooser() as chooser:
+            view.get_by_role("button", name="Upload a file").press("Enter")
+        chooser.value.set_files(large)
+        expect(view.locator("h3")).to_contain_text(HOSTILE)
+        expect(view.locator("img")).to_have_count(0)
+        assert lab.errors == [] and lab.outside_requests == []
