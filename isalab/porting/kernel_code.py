@@ -3,7 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -49,8 +49,7 @@ def listing(kernel: KernelRow) -> pd.DataFrame:
         raise IsalabError(
             f"{kernel['target']} has no instruction tables, so {kernel['name']!r} has only its resources."
         )
-    frame["group"] = frame["mnemonic"].map(groups_of(base))
-    return frame[list(_COLUMNS)].astype(_COLUMNS)
+    return frame.assign(group=frame["mnemonic"].map(groups_of(base)))[list(_COLUMNS)].astype(_COLUMNS)
 
 
 @cache
@@ -95,6 +94,7 @@ def _assembly_listing(code: str, base: str | None) -> pd.DataFrame:
     return build_frame(rows, _COLUMNS)
 
 
+@lru_cache(maxsize=1)  # A profile and a port check of one kernel follow each other.
 def _decoded_listing(code: bytes, base: str, wave: int | None) -> pd.DataFrame:
     frame = decode(code, base, wave=wave)
     branches = [name for name in frame["mnemonic"].dropna().unique() if _RELATIVE_BRANCH.match(name)]

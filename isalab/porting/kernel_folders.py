@@ -18,8 +18,8 @@ Job = Callable[[Path], list[Item]]
 
 # A task is a few files, so that sending it costs little beside reading them.
 _TASK_BYTES = 2**20
-# Under this, starting processes takes longer than they save.
-_PROCESS_BYTES = 24 * 2**20
+# Processes must save more than they take to start: the folder's size, times the further cores, is over this.
+_PROCESS_BYTES = 96 * 2**20
 _QUIET_SECONDS = 0.5
 _ERRORS_SHOWN = 5
 
@@ -85,7 +85,7 @@ def _default_executor(size: int) -> Executor:
     import loky
 
     workers = min(loky.cpu_count(), 8)
-    if size < _PROCESS_BYTES or workers == 1:
+    if size * (workers - 1) < _PROCESS_BYTES:
         return ThreadPoolExecutor(min(workers, 2))
     pool: Executor = loky.ProcessPoolExecutor(workers)
     return pool

@@ -75,7 +75,5 @@ def _code(elf: Elf, entry: Symbol, starts: list[Symbol]) -> bytes:
     end = len(section) if is_last else starts[after].offset
     code = part(section, entry.offset, max(end - entry.offset, 0), "a kernel's code")
     dwords = np.frombuffer(code, "<u4", len(code) // 4)
-    count = len(dwords)
-    while count and dwords[count - 1] in _PADDING:
-        count -= 1
-    return bytes(code[: 4 * count])
+    used = np.flatnonzero((dwords != _PADDING[:, None]).all(axis=0))
+    return bytes(code[: 4 * (used[-1] + 1)]) if len(used) else b""

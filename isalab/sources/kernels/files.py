@@ -40,6 +40,8 @@ def stored_kernels(path: Path) -> Iterator[StoredKernel]:
             raise NoKernels("it holds no kernels.")
     except OSError as error:
         raise IsalabError(f"{path}: cannot be read ({error.strerror}).") from None
+    except MemoryError:
+        raise IsalabError(f"{path}: there is not enough memory to read it.") from None
     except IsalabError as error:
         raise type(error)(f"{path}: {error}") from None
 
