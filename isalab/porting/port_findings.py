@@ -9,9 +9,9 @@ from isalab.errors import IsalabError
 from isalab.matrix.instructions import instructions_of
 from isalab.matrix.operations import details, find_operation
 from isalab.porting.cache_translation import aux_by_modifiers, translate_cache_policy
-from isalab.porting.hazards import FP8, LAYOUT, RATE, hazards
+from isalab.porting.hazards import FP8, FP8_OPERAND, LAYOUT, RATE, hazards
 from isalab.porting.instruction_changes import forms_by_mnemonic, instruction_changes
-from isalab.porting.names import vocabulary
+from isalab.porting.names import phantoms, replacement, vocabulary
 from isalab.porting.subjects import Subject
 from isalab.porting.wait_counters import spellings
 from isalab.porting.wait_translation import translate_wait
@@ -35,6 +35,10 @@ def by_mnemonic(mnemonic: str, a: Subject, b: Subject) -> list[Finding]:
     if mnemonic not in vocabulary(a).mnemonics:
         return [("unchecked", f"{a.name} has no such instruction. If it is a macro, assemble first.", None)]
     row = instruction_changes(a, b).get(mnemonic) or {"change": None, "operands": None}
+    if mnemonic in phantoms(b):
+        nearest, note = replacement(mnemonic, b)
+        note = f"{note} LLVM 22 still assembles the old one, but the manual of {b.name} does not have it."
+        row = {"change": "removed", "counterpart": nearest, "note": note, "operands": None}
     if row["change"] == "removed":
         nearest = (
             f"The nearest is {row['counterpart']}." if row["counterpart"] else "No replacement is known."
@@ -43,7 +47,13 @@ def by_mnemonic(mnemonic: str, a: Subject, b: Subject) -> list[Finding]:
     elif row["change"] == "renamed":
         old_name = "still assembles" if row["assembles"] else "does not assemble"
         found.append(("renamed", f"Write {row['counterpart']}. The old name {old_name}.", row["counterpart"]))
-    meanings = [hazard for hazard in hazards(a, b) if mnemonic in hazard["mnemonics"]]
+    # The flavour changes for an FP8 instruction's replacement too.
+    stays_fp8 = row["change"] == "removed" and all(
+        FP8_OPERAND.search(name or "") for name in (mnemonic, row["counterpart"])
+    )
+    meanings = [
+        own for own in hazards(a, b) if mnemonic in own["mnemonics"] or (stays_fp8 and own["hazard"] == FP8)
+    ]
     if row["operands"] and not any(hazard["hazard"] == LAYOUT for hazard in meanings):
         found.append(("changed", f"Its operands change: {row['operands']}.", None))
     for hazard in meanings:
