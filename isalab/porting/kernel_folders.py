@@ -2,8 +2,9 @@
 
 import os
 import warnings
+from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Executor, ThreadPoolExecutor, as_completed
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TypeVar
@@ -18,8 +19,8 @@ Job = Callable[[Path], list[Item]]
 
 # A task is a few files, so that sending it costs little beside reading them.
 _TASK_BYTES = 2**20
-# Processes must save more than they take to start: the folder's size, times the further cores, is over this.
-_PROCESS_BYTES = 96 * 2**20
+# Under this, the folder is read before a process has started.
+_PROCESS_BYTES = 24 * 2**20
 _QUIET_SECONDS = 0.5
 _ERRORS_SHOWN = 5
 
@@ -60,14 +61,23 @@ def _results(
 
     tasks, size = _tasks(files)
     with nullcontext(executor) if executor else _default_executor(size) as pool:
-        futures = {pool.submit(_run, job, task): task for task in tasks}
+        # Two threads that decode are slower than one.
+        can_help = not executor and not isinstance(pool, ThreadPoolExecutor)
+        pending = deque((pool.submit(_run, job, task), task) for task in tasks)
         try:
             with tqdm(total=len(files), unit="file", delay=_QUIET_SECONDS, disable=not progress) as bar:
-                for future in as_completed(futures):
-                    yield from zip(futures[future], future.result(), strict=True)
-                    bar.update(len(futures[future]))
+                while pending:
+                    # Rather than wait for its own workers, this thread takes the last task.
+                    if can_help and not pending[0][0].done() and pending[-1][0].cancel():
+                        _, task = pending.pop()
+                        results = _run(job, task)
+                    else:
+                        future, task = pending.popleft()
+                        results = future.result()
+                    yield from zip(task, results, strict=True)
+                    bar.update(len(task))
         finally:
-            for future in futures:
+            for future, _ in pending:
                 future.cancel()
 
 
@@ -84,10 +94,10 @@ def _default_executor(size: int) -> Executor:
     # Unlike the standard library's, these processes neither fork Jupyter's threads nor rerun a script.
     import loky
 
-    workers = min(loky.cpu_count(), 8)
-    if size * (workers - 1) < _PROCESS_BYTES:
-        return ThreadPoolExecutor(min(workers, 2))
-    pool: Executor = loky.ProcessPoolExecutor(workers)
+    other_cores = min(loky.cpu_count(), 8) - 1
+    if size < _PROCESS_BYTES or not other_cores:
+        return ThreadPoolExecutor(1)
+    pool: Executor = loky.ProcessPoolExecutor(other_cores)
     return pool
 
 
