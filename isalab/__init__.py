@@ -30,7 +30,8 @@ from isalab.porting.audit import audit
 from isalab.porting.cache_translation import translate_cache_policy
 from isalab.porting.compare import compare, side_by_side
 from isalab.porting.exports import export
-from isalab.porting.kernels import example_kernel
+from isalab.porting.kernel_profile import profile_kernel
+from isalab.porting.kernels import example_kernel, instruction_mix, read_kernels
 from isalab.porting.names import instruction_names
 from isalab.porting.port_check import check_port
 from isalab.porting.wait_translation import translate_wait
@@ -72,6 +73,7 @@ __all__ = [
     "formats",
     "gemm_constants",
     "gemm_timings",
+    "instruction_mix",
     "instruction_names",
     "instructions",
     "intrinsics",
@@ -87,12 +89,14 @@ __all__ = [
     "operands",
     "peak",
     "peaks",
+    "profile_kernel",
     "quantize_mx",
     "rank_gemm",
     "read_capabilities",
     "read_enums",
     "read_formats",
     "read_isa",
+    "read_kernels",
     "search",
     "search_instructions",
     "side_by_side",

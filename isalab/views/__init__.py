@@ -6,6 +6,7 @@ from isalab.views.encoding_inspector import EncodingInspector
 from isalab.views.enum_inspector import EnumInspector
 from isalab.views.gemm_explorer import GemmExplorer
 from isalab.views.instruction_browser import InstructionBrowser
+from isalab.views.kernel_viewer import KernelViewer
 from isalab.views.layout_explorer import LayoutExplorer
 from isalab.views.number_explorer import NumberExplorer
 from isalab.views.occupancy_explorer import OccupancyExplorer
@@ -18,6 +19,7 @@ __all__ = [
     "EnumInspector",
     "GemmExplorer",
     "InstructionBrowser",
+    "KernelViewer",
     "LayoutExplorer",
     "NumberExplorer",
     "OccupancyExplorer",
