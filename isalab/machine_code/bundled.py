@@ -1,6 +1,7 @@
 """Loads the instruction sets in `data/isa/`."""
 
 import re
+from dataclasses import replace
 from functools import cache
 
 from isalab.catalog.bundled import load_rows
@@ -117,7 +118,18 @@ def _forms(set_name: str) -> list[Form]:
         forms.append(
             Form(first, encoding, opcode, mask, value, pieces, checks, row["suffix"] or "", second or None)
         )
-    return forms
+    return forms + [_with_any_vdst(form) for form in forms if _writes_exec_alone(form)]
+
+
+def _writes_exec_alone(form: Form) -> bool:
+    vdst = form.encoding.fields.get("vdst")
+    return form.mnemonic.startswith("v_cmpx") and vdst is not None and vdst.mask & ~form.mask == 0
+
+
+def _with_any_vdst(form: Form) -> Form:
+    """LLVM writes EXEC's code there and warns of any other, but older compilers wrote 0."""
+    rest = ~form.encoding.fields["vdst"].mask
+    return replace(form, mask=form.mask & rest, value=form.value & rest)
 
 
 @cache

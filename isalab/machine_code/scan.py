@@ -32,7 +32,7 @@ def scan(code: bytes, isa: Isa) -> Scan:
     while chunk < total:
         count = min(_CHUNK_DWORDS, total - chunk)
         form_at, size_at = isa.classifier.classify(dwords[chunk:], count)
-        taken = np.array(_walk(size_at.tolist()), np.int64)
+        taken = _walk(size_at)
         starts.append(taken + chunk)
         sizes.append(size_at[taken])
         forms.append(form_at[taken])
@@ -45,12 +45,21 @@ def scan(code: bytes, isa: Isa) -> Scan:
     return Scan(dwords, np.concatenate(starts), np.concatenate(sizes), np.concatenate(forms))
 
 
-def _walk(sizes: list[int]) -> list[int]:
-    taken, position, end = [], 0, len(sizes)
-    while position < end:
-        taken.append(position)
-        position += sizes[position]
-    return taken
+def _walk(sizes: Integers) -> NDArray[np.int64]:
+    """The positions that a reader from 0 visits."""
+    ends = np.arange(len(sizes), dtype=np.int32) + sizes
+    # It cannot miss a position that no earlier instruction spans, so it is followed from all those at once.
+    taken = np.ones(len(sizes) + 2 * MOST_DWORDS, bool)
+    taken[1 : len(sizes)] = np.maximum.accumulate(ends)[:-1] <= np.arange(1, len(sizes))
+    front = ends[taken[: len(sizes)]]
+    while len(front := front[~taken[front]]) > 8:
+        taken[front] = True
+        front = ends[front]
+    for position in front.tolist():
+        while not taken[position]:
+            taken[position] = True
+            position = ends[position]
+    return np.flatnonzero(taken[: len(sizes)])
 
 
 def distinct(

@@ -96,7 +96,7 @@ def _assembly_listing(code: str, base: str | None) -> pd.DataFrame:
 
 @lru_cache(maxsize=1)  # A profile and a port check of one kernel follow each other.
 def _decoded_listing(code: bytes, base: str, wave: int | None) -> pd.DataFrame:
-    frame = decode(code, base, wave=wave)
+    frame = decode(code, base, wave=wave, full_vgprs=True)
     branches = [name for name in frame["mnemonic"].dropna().unique() if _RELATIVE_BRANCH.match(name)]
     offsets = frame["offset"][frame["mnemonic"].isin(branches)]
     # The low half of a branch counts dwords from the next instruction.

@@ -139,3 +139,13 @@ def test_valid_targets():
 def test_tensor_copies_print_as_llvm_does(llvm, line):
     printed = llvm("llvm-mc", "-triple=amdgcn", "-mcpu=gfx1250", "-show-encoding", text=line)
     assert isalab.decode(printed.stdout, "gfx1250")["text"].tolist() == [line]
+
+
+@pytest.mark.parametrize("target", ["gfx1010", "gfx1030", "gfx1100", "gfx1201", "gfx1250"])
+def test_v_cmpx_is_written_with_exec_and_read_with_any_destination(llvm, target):
+    code = isalab.encode("v_cmpx_lt_u64_e64", target, src0="v[2:3]", src1="v[4:5]")
+    assert code[0] == 126
+    older = b"\0" + code[1:]
+    listed = ",".join(map(hex, older))
+    printed = llvm("llvm-mc", "-triple=amdgcn", f"-mcpu={target}", "-disassemble", text=listed).stdout
+    assert isalab.decode(code + older, target)["text"].tolist() == [printed.strip()] * 2

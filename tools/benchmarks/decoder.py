@@ -1,6 +1,6 @@
-"""Times `decode` beside llvm-objdump and tinygrad on real gfx950 code, as whole processes.
+"""Times `decode` beside llvm-objdump and tinygrad on real CDNA code, as whole processes.
 
-python -m tools.benchmarks.decoder FOLDER_OF_CODE_OBJECTS
+python -m tools.benchmarks.decoder FOLDER_OF_CODE_OBJECTS...
 """
 
 import argparse
@@ -27,9 +27,11 @@ while offset < len(code):
 """
 
 
-def real_code(folder: Path, scratch: Path, instructions: int) -> bytes:
-    """Kernels taken evenly from the folder, up to that many instructions. None is used twice."""
-    paths = sorted(folder.rglob("*.co"), key=lambda path: path.name[::-1])
+def real_code(folders: list[Path], scratch: Path, instructions: int) -> bytes:
+    """Kernels taken evenly from each folder in turn, up to that many instructions. None is used twice."""
+    paths = [
+        path for folder in folders for path in sorted(folder.rglob("*.co"), key=lambda path: path.name[::-1])
+    ]
     parts: list[bytes] = []
     count = 0
     for path in paths:
@@ -40,7 +42,7 @@ def real_code(folder: Path, scratch: Path, instructions: int) -> bytes:
             return b"".join([*parts, code[: offsets[instructions - count]]])
         parts.append(code)
         count += len(offsets)
-    raise SystemExit(f"{folder} has only {count:,} instructions")
+    raise SystemExit(f"The folders have only {count:,} instructions")
 
 
 def run(command: list[str | Path], rounds: int) -> tuple[float, float]:
@@ -62,13 +64,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
+    parser.add_argument("folders", type=Path, nargs="+")
+    folders = parser.parse_args().folders
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
         files = {count: scratch / f"{count}.bin" for count in (20_000, 10**6, 10**7)}
         for count, path in files.items():
-            path.write_bytes(real_code(folder, scratch, count))
+            path.write_bytes(real_code(folders, scratch, count))
         assembler: list[str | Path] = [
             "llvm-mc-22",
             "-triple=amdgcn-amd-amdhsa",
