@@ -1,7 +1,8 @@
 """Reads the CSV tables in `data/`."""
 
 import csv
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 from isalab.folders import DATA
@@ -14,6 +15,12 @@ _CONVERTERS: dict[str, Callable[[str], Any]] = {
     "boolean": {"true": True, "false": False}.__getitem__,
     "object": lambda text: tuple(int(word) if word.isdigit() else word for word in text.split()),
 }
+
+
+def read_cells(table: str) -> Iterator[list[str]]:
+    """The rows under the header as they stand, for the tables that are too long for `load_rows`."""
+    with (DATA / f"{table}.csv").open(encoding="utf-8-sig", newline="") as file:
+        yield from islice(csv.reader(file), 1, None)
 
 
 def load_rows(table: str, dtypes: Mapping[str, str] | None = None) -> list[Row]:

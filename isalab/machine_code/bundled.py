@@ -4,7 +4,7 @@ import re
 from dataclasses import replace
 from functools import cache
 
-from isalab.catalog.bundled import load_rows
+from isalab.catalog.bundled import load_rows, read_cells
 from isalab.catalog.lookup import TargetLike, find_target
 from isalab.catalog.targets import all_targets
 from isalab.errors import IsalabError
@@ -75,15 +75,19 @@ def _rows_of(table: str, set_name: str) -> list[Row]:
 @cache
 def _name_tables() -> dict[str, dict[int, str]]:
     tables: dict[str, dict[int, str]] = {}
-    for row in load_rows("isa/names"):
-        tables.setdefault(row["table"], {})[int(row["value"])] = row["text"]
+    for table, value, text in read_cells("isa/names"):
+        tables.setdefault(table, {})[int(value)] = text
     return tables
 
 
 @cache
 def _forms(set_name: str) -> list[Form]:
     tables, own = _name_tables(), isa_targets()[set_name]
-    rows = _rows_of("opcodes", set_name)
+    rows: list[Row] = [
+        {"encoding": encoding, "opcode": opcode, "mnemonic": mnemonic, "suffix": suffix, "syntax": syntax}
+        for encoding, opcode, mnemonic, suffix, syntax, sets in read_cells("isa/opcodes")
+        if set_name in sets.split()
+    ]
     has_high_vgprs = any(row["mnemonic"] == SETTER for row in rows)
     names = Names(tables[own["scalars"]], tables[own["scalar_pairs"]], tables, has_high_vgprs)
     encodings = family_encodings(family_of(set_name))
@@ -116,7 +120,7 @@ def _forms(set_name: str) -> list[Form]:
         first, _, second = row["mnemonic"].partition(PAIR)
         value |= encoding.opcode_bits(opcode)
         forms.append(
-            Form(first, encoding, opcode, mask, value, pieces, checks, row["suffix"] or "", second or None)
+            Form(first, encoding, opcode, mask, value, pieces, checks, row["suffix"], second or None)
         )
     return forms + [_with_any_vdst(form) for form in forms if _writes_exec_alone(form)]
 

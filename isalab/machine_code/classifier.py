@@ -10,6 +10,7 @@ from isalab.machine_code.pieces import INVALID, Check
 
 Integers = NDArray[np.int32]
 Dwords = NDArray[np.uint32]
+Indices = NDArray[np.intp]
 
 NO_FORM = -1
 MOST_DWORDS = 5
@@ -38,38 +39,46 @@ class Classifier:
         `dwords` must go on for `MOST_DWORDS` past them. Where nothing is valid: `NO_FORM` and 1.
         """
         first = dwords[:count]
-        bucket = first >> _BUCKET_SHIFT
-        links = self._heads[self._starts[bucket] + (first >> self._shifts[bucket] & self._key_masks[bucket])]
+        # Indices are intp and go through take(), which is twice as fast as brackets on int32.
+        bucket = (first >> _BUCKET_SHIFT).astype(np.intp)
+        key = first >> self._shifts.take(bucket) & self._key_masks.take(bucket)
+        links = self._heads.take(self._starts.take(bucket) + key)
         forms, sizes = np.full(count, NO_FORM, np.int32), np.ones(count, np.int32)
         positions = np.flatnonzero(links)
-        links = links[positions]
+        links = links.take(positions)
         while len(positions):
-            candidates = self._linked_forms[links]
+            candidates = self._linked_forms.take(links)
             verdicts = self._judge(dwords, positions, candidates)
-            fits = verdicts != INVALID
+            fits = np.flatnonzero(verdicts != INVALID)
+            decided, winners = positions.take(fits), candidates.take(fits)
+            forms[decided] = winners
             # VALID, LITERAL32 and LITERAL64 are one more than the dwords that they add.
-            forms[positions[fits]] = candidates[fits]
-            sizes[positions[fits]] = self._sizes[candidates[fits]] + verdicts[fits] - 1
-            links = self._next[links]
-            undecided = ~fits & (links != 0)
-            positions, links = positions[undecided], links[undecided]
+            sizes[decided] = self._sizes.take(winners) + verdicts.take(fits) - 1
+            links = self._next.take(links)
+            undecided = np.flatnonzero((verdicts == INVALID) & (links != 0))
+            positions, links = positions.take(undecided), links.take(undecided)
         return forms, sizes
 
-    def _judge(self, dwords: Dwords, positions: NDArray[np.intp], forms: Integers) -> NDArray[np.uint8]:
+    def _judge(self, dwords: Dwords, positions: Indices, forms: Indices) -> NDArray[np.uint8]:
         fits = np.ones(len(positions), bool)
-        for index in range(self._sizes[forms].max()):
-            fits &= dwords[positions + index] & self._masks[index][forms] == self._values[index][forms]
+        for index in range(self._sizes.take(forms).max()):
+            found = dwords[index:].take(positions) & self._masks[index].take(forms)
+            fits &= found == self._values[index].take(forms)
         verdicts = fits.astype(np.uint8)
         pending = np.flatnonzero(fits)
         for slot in self._slots:
-            checks = slot[forms[pending]]
-            pending, checks = pending[checks != 0], checks[checks != 0]
-            if not len(pending):
+            checks = slot.take(forms.take(pending))
+            checked = np.flatnonzero(checks != 0)
+            if not len(checked):
                 break
-            values = dwords[positions[pending] + self._check_dwords[checks]] >> self._check_shifts[checks]
-            found = self._verdicts[self._check_starts[checks] + (values & self._check_masks[checks])]
-            verdicts[pending] = np.maximum(verdicts[pending], found) * (found != INVALID)
-            pending = pending[found != INVALID]
+            pending, checks = pending.take(checked), checks.take(checked)
+            values = dwords.take(positions.take(pending) + self._check_dwords.take(checks))
+            values = values >> self._check_shifts.take(checks) & self._check_masks.take(checks)
+            verdict, so_far = (
+                self._verdicts.take(self._check_starts.take(checks) + values),
+                verdicts.take(pending),
+            )
+            verdicts[pending] = np.maximum(so_far, verdict) * (np.minimum(so_far, verdict) != INVALID)
         return verdicts
 
     def _lay_out_chains(self, forms: Sequence[Form]) -> None:
@@ -98,12 +107,12 @@ class Classifier:
             np.array(a, np.uint32) for a in (starts, shifts, key_masks)
         )
         self._heads, self._linked_forms, self._next = (
-            np.array(a, np.int32) for a in (heads, linked, following)
+            np.array(a, np.intp) for a in (heads, linked, following)
         )
 
     def _lay_out_checks(self, forms: Sequence[Form]) -> None:
         numbers: dict[Check, int] = {}  # From 1; 0 is no check.
-        slots = np.zeros((max((len(form.checks) for form in forms), default=0), len(forms)), np.int32)
+        slots = np.zeros((max((len(form.checks) for form in forms), default=0), len(forms)), np.intp)
         for index, form in enumerate(forms):
             slots[: len(form.checks), index] = [
                 numbers.setdefault(check, len(numbers) + 1) for check in form.checks
