@@ -79,9 +79,7 @@ def _objects(folder: Path, target: str, shown: int) -> None:
     beyond = sum(
         count for (text, own), count in wrong.items() if _COMMENT.sub("", own) != _COMMENT.sub("", text)
     )
-    print(
-        f"{beyond:,} differ in more than comments, which give full VGPR numbers or call a register misaligned."
-    )
+    print(f"{beyond:,} differ in more than comments, such as full VGPR numbers.")
     print(f"LLVM itself lacks {unknown:,} dwords, which are not counted.")
     for (text, own), count in wrong.most_common(shown):
         print(f"  {count:7} LLVM: {text}\n          ours: {own}")
