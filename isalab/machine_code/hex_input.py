@@ -11,6 +11,8 @@ CodeLike = bytes | bytearray | memoryview | str | np.ndarray | list[int] | tuple
 _ENCODING_COMMENT = re.compile(r"encoding:\s*\[([^\]]*)\]")
 _OBJDUMP_COMMENT = re.compile(r"(?://|;)\s*[0-9a-f]{6,16}:((?:\s+[0-9a-f]{8}\b)+)", re.IGNORECASE)
 _ADDRESS = re.compile(r"^\s*(?:0x)?[0-9a-f]+:\s((?:\s*(?:0x)?[0-9a-f]{2,8}\b(?!\w))+)", re.IGNORECASE)
+# A semicolon straight after one byte or dword and before another starts no comment.
+_SEPARATOR = re.compile(r"(?<=[0-9a-f]);(?= ?(?:0x[0-9a-f]+|[0-9a-f]{2}|[0-9a-f]{8})\b)", re.IGNORECASE)
 _DECORATION = re.compile(r"(?://|;|#).*|^\s*(?:\.byte|\.long|b(?=['\"]))|\\x|[\[\]{}(),'\"`]")
 _TOKEN = re.compile(r"(0x)?([0-9a-f]+)", re.IGNORECASE)
 
@@ -39,7 +41,7 @@ def _parse(text: str, order: str | None) -> bytes:
         return _parse_plain(" ".join(listed), "bytes")
     if listed := _OBJDUMP_COMMENT.findall(text):
         return _parse_plain(" ".join(listed), "dwords")
-    lines = text.splitlines()
+    lines = _SEPARATOR.sub(" ", text).splitlines()
     if addressed := [match[1] for line in lines if (match := _ADDRESS.match(line))]:
         lines = addressed
     return _parse_plain("\n".join(_DECORATION.sub(" ", line) for line in lines), order)

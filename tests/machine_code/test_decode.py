@@ -74,6 +74,7 @@ def test_no_part_of_a_cut_instruction_reads_as_another():
     "code",
     [
         "D3CD000A 0C1A0902",  # Question 11.
+        "0x0a;0x00;0xcd;0xd3\n02; 09; 1a; 0c ; 00 is a comment",
         "0xD3CD000A, 0x0C1A0902",
         "0a 00 cd d3 02 09 1a 0c",
         "[0x0a,0x00,0xcd,0xd3,0x02,0x09,0x1a,0x0c]",
