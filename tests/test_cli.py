@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from isalab import cli
+from isalab.cli.notebooks import lab_arguments, split_lab_arguments
 
 
 def test_notebooks_copies_and_never_overwrites(tmp_path, capsys):
@@ -30,13 +31,13 @@ def test_a_folder_that_cannot_be_made_gets_one_line(write, capsys):
     ],
 )
 def test_the_folder_is_told_from_jupyters_flags(arguments, folder, flags):
-    assert cli.split_lab_arguments(arguments.split()) == (folder, flags.split())
+    assert split_lab_arguments(arguments.split()) == (folder, flags.split())
 
 
 @pytest.mark.parametrize(("user", "extra"), [(0, ["--allow-root"]), (1000, [])])
 def test_lab_sets_only_the_folder_the_page_and_what_root_needs(monkeypatch, user, extra):
     monkeypatch.setattr(os, "geteuid", lambda: user, raising=False)
     ours = ["--ServerApp.root_dir=work", "--LabApp.default_url=/lab/tree/tour.ipynb"]
-    assert cli.lab_arguments(Path("work"), ["--port=1"]) == [*ours, *extra, "--port=1"]
+    assert lab_arguments(Path("work"), ["--port=1"]) == [*ours, *extra, "--port=1"]
     theirs = ["--notebook-dir=other", "--allow-root"]
-    assert cli.lab_arguments(Path("work"), theirs) == [ours[1], *theirs]
+    assert lab_arguments(Path("work"), theirs) == [ours[1], *theirs]

@@ -9,7 +9,7 @@ import pytest
 
 import isalab
 from isalab import cli
-from isalab.cli_output import Answer, render
+from isalab.cli.output import Answer, render
 
 MFMA = "v_mfma_f32_16x16x16_f16 v[10:13], a[2:3], v[4:5], v[6:9]"
 

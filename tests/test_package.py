@@ -20,8 +20,7 @@ LAYERS = [
     "porting",
     "plots",
     "views",
-    "cli_output",
-    "cli_queries",
+    "course",
     "cli",
 ]
 

@@ -1,19 +1,29 @@
-"""Drives a real `isalab lab` in headless Chromium, for the browser tests and the screenshots."""
+"""Drives `isalab lab` or `isalab app` in headless Chromium, for the browser tests and the screenshots."""
 
 import json
 import os
+import re
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from urllib.parse import urlsplit
 
+import nbformat
 from playwright.sync_api import Locator, Page, sync_playwright
 
 _QUIET_CHROMIUM = ["--disable-quic", "--disable-background-networking", "--disable-component-update"]
+_FOLDERS = (
+    "IPYTHONDIR",
+    "JUPYTER_CONFIG_DIR",
+    "JUPYTER_DATA_DIR",
+    "JUPYTER_RUNTIME_DIR",
+    "JUPYTERLAB_SETTINGS_DIR",
+    "JUPYTERLAB_WORKSPACES_DIR",
+)
 _SETTINGS = {
     # Every cell is in the page at once, so that locators find the views that are scrolled away.
     "@jupyterlab/notebook-extension:tracker": {"windowingMode": "none"},
@@ -32,6 +42,18 @@ class Lab:
         script = "async ([name, args]) => (await jupyterapp.commands.execute(name, args)) === true"
         return self.page.evaluate(script, [name, arguments])
 
+    def open_cells(self, sources: Iterable[str]) -> None:
+        """Goes to a new notebook of these code cells."""
+        cells = [nbformat.v4.new_code_cell(source) for source in ("import isalab", *sources)]
+        kernel = {"name": "python3", "display_name": "Python 3"}
+        notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
+        nbformat.write(notebook, Path(str(self.server["root_dir"]), "cells.ipynb"))
+        self.page.wait_for_function(
+            "window.jupyterapp?.shell.currentWidget?.context?.isReady", timeout=90_000
+        )
+        self.command("docmanager:open", path="cells.ipynb")
+        self.page.wait_for_function("jupyterapp.shell.currentWidget.context.path === 'cells.ipynb'")
+
     def run_all(self) -> bool:
         """False if a cell raised."""
         self.page.wait_for_function(
@@ -40,8 +62,8 @@ class Lab:
         )
         return bool(self.command("notebook:run-all-cells"))
 
-    def view(self, class_name: str) -> Locator:
-        return self.page.locator(f".isalab-{class_name}").first
+    def view(self, class_name: str, number: int = 0) -> Locator:
+        return self.page.locator(f".isalab-{class_name}").nth(number)
 
     def set_theme(self, theme: str) -> None:
         self.command("apputils:change-theme", theme=theme)
@@ -52,7 +74,37 @@ class Lab:
 @contextmanager
 def open_lab(chromium: str, scratch: Path, notebook: str | None = None, height: int = 900) -> Iterator[Lab]:
     """Opens one of the bundled notebooks, or else the page that `isalab lab` starts on."""
-    with _server(scratch) as server, sync_playwright() as playwright:
+    for plugin, settings in _SETTINGS.items():
+        path = scratch / "jupyterlab_settings_dir" / f"{plugin.replace(':', '/')}.jupyterlab-settings"
+        path.parent.mkdir(parents=True)
+        path.write_text(json.dumps(settings))
+    arguments = ["lab", "--no-browser", str(scratch / "my notebooks")]
+    arguments += ["--LabApp.expose_app_in_browser=True", "--LabApp.extension_manager", "readonly"]
+    with _server(scratch, arguments):
+        server = json.loads(next((scratch / "jupyter_runtime_dir").glob("jpserver-*.json")).read_text())
+        with _browser(chromium, server, height) as lab:
+            lab.page.goto(
+                f"{server['url']}{f'lab/tree/{notebook}' if notebook else ''}?token={server['token']}"
+            )
+            yield lab
+
+
+@contextmanager
+def open_app(chromium: str, scratch: Path, *arguments: str, height: int = 900) -> Iterator[Lab]:
+    """Opens the page that `isalab app` would open in the user's browser."""
+    opened = scratch / "opened"
+    browser = "sh -c 'echo $0 >> opened' %s"
+    with _server(scratch, ["app", *arguments], BROWSER=browser) as log:
+        url, token = re.findall(r"(http://\S+)\?token=(\w+)", log)[0]
+        with _browser(chromium, {"url": url, "token": token}, height) as lab:
+            _wait_until(lambda: opened.exists() and opened.read_text().endswith("\n"), "a browser")
+            lab.page.goto(opened.read_text().strip(), wait_until="commit")
+            yield lab
+
+
+@contextmanager
+def _browser(chromium: str, server: dict[str, object], height: int) -> Iterator[Lab]:
+    with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium, args=_QUIET_CHROMIUM)
         page = browser.new_page(viewport={"width": 1280, "height": height})
         lab = Lab(page, server)
@@ -67,39 +119,31 @@ def open_lab(chromium: str, scratch: Path, notebook: str | None = None, height: 
         page.on(
             "console", lambda message: lab.errors.append(message.text) if message.type == "error" else None
         )
-        path = f"lab/tree/{notebook}" if notebook else ""
-        page.goto(f"{server['url']}{path}?token={server['token']}")
         yield lab
         browser.close()
 
 
 @contextmanager
-def _server(scratch: Path) -> Iterator[dict[str, object]]:
-    names = (
-        "JUPYTER_CONFIG_DIR",
-        "JUPYTER_DATA_DIR",
-        "JUPYTER_RUNTIME_DIR",
-        "JUPYTERLAB_WORKSPACES_DIR",
-        "IPYTHONDIR",
-    )
-    folders = {name: scratch / name.lower() for name in (*names, "JUPYTERLAB_SETTINGS_DIR")}
-    for plugin, settings in _SETTINGS.items():
-        path = folders["JUPYTERLAB_SETTINGS_DIR"] / f"{plugin.replace(':', '/')}.jupyterlab-settings"
-        path.parent.mkdir(parents=True)
-        path.write_text(json.dumps(settings))
-    command = [sys.executable, "-m", "isalab", "lab", "--no-browser", str(scratch / "my notebooks")]
-    command += ["--LabApp.expose_app_in_browser=True", "--LabApp.extension_manager", "readonly"]
+def _server(scratch: Path, arguments: list[str], **variables: str) -> Iterator[str]:
+    """Runs `isalab` with Jupyter's folders under `scratch`, and gives its log once it serves."""
+    environment = os.environ | variables | {name: str(scratch / name.lower()) for name in _FOLDERS}
     log = scratch / "server.log"
     with log.open("w") as output:
-        environment = os.environ | {name: str(folder) for name, folder in folders.items()}
+        command = [sys.executable, "-m", "isalab", *arguments]
         process = subprocess.Popen(command, env=environment, stdout=output, stderr=output, cwd=scratch)
     try:
-        deadline = time.monotonic() + 90
-        while "is running at" not in log.read_text():
-            if process.poll() is not None or time.monotonic() > deadline:
-                raise RuntimeError(f"JupyterLab did not start:\n{log.read_text()}")
-            time.sleep(0.2)
-        yield json.loads(next(folders["JUPYTER_RUNTIME_DIR"].glob("jpserver-*.json")).read_text())
+        _wait_until(lambda: "is running at" in log.read_text() or process.poll() is not None, "the server")
+        if process.poll() is not None:
+            raise RuntimeError(f"The server did not start:\n{log.read_text()}")
+        yield log.read_text()
     finally:
         process.terminate()
         process.wait(timeout=60)
+
+
+def _wait_until(is_done: Callable[[], bool], what: str) -> None:
+    deadline = time.monotonic() + 90
+    while not is_done():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited in vain for {what}.")
+        time.sleep(0.2)

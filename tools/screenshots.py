@@ -1,17 +1,36 @@
-"""Saves a picture of every view in the bundled notebooks, from real JupyterLab.
+"""Saves a picture of every view, from real JupyterLab.
 
-python -m tools.screenshots docs/images [--theme "JupyterLab Dark"] [--notebook tour.ipynb]
+python -m tools.screenshots docs/images [--theme "JupyterLab Dark"]
 """
 
 import argparse
-import re
 import shutil
 import tempfile
 from pathlib import Path
 
-from isalab import views
-from isalab.folders import NOTEBOOKS
 from tools.lab_driver import open_lab
+
+_VIEWS = {
+    "comparer": "Comparer()",
+    "comparer_hazards": (
+        "Comparer(['gfx1100', 'gfx1201'], section='hazards', search='iu8', operand='A', "
+        "selected='v_wmma_i32_16x16x16_iu8')"
+    ),
+    "catalog_browser": "CatalogBrowser(target='MI355X')",
+    "instruction_browser": "InstructionBrowser()",
+    "encoding_inspector": "EncodingInspector()",
+    "enum_inspector": "EnumInspector()",
+    "number_explorer": "NumberExplorer()",
+    "layout_explorer": "LayoutExplorer()",
+    "layout_pair": "LayoutExplorer('v_wmma_f32_16x16x16_f16', 'gfx1100', 'A', versus='gfx1201')",
+    "throughput_explorer": "ThroughputExplorer()",
+    "gemm_explorer": "GemmExplorer()",
+    "occupancy_explorer": "OccupancyExplorer()",
+    "kernel_viewer": "KernelViewer()",
+    "workbench": "Workbench(search='v_mfma_f32_16x16x32_bf16')",
+}
+# A cell for each picture. The browser tests drive the same cells.
+GALLERY = {name: f"isalab.views.{call}" for name, call in _VIEWS.items()}
 
 
 def main() -> None:
@@ -20,23 +39,23 @@ def main() -> None:
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--theme", default="JupyterLab Light")
-    parser.add_argument("--notebook", action="append", help="default: all")
     parser.add_argument("--chromium", default=shutil.which("chromium"))
     options = parser.parse_args()
-    for notebook in options.notebook or sorted(path.name for path in NOTEBOOKS.glob("*.ipynb")):
-        with (
-            tempfile.TemporaryDirectory() as scratch,
-            open_lab(options.chromium, Path(scratch), notebook, 1600) as lab,
-        ):
-            if not lab.run_all():
-                raise SystemExit(f"A cell of {notebook} raised")
-            lab.command("application:toggle-left-area")
-            lab.set_theme(options.theme)
-            lab.page.wait_for_timeout(3000)  # Widgets draw after their cells have finished.
-            for name in views.__all__:
-                if lab.view(name).count():
-                    file_name = re.sub(r"(?<=.)([A-Z])", r"_\1", name).lower()
-                    lab.view(name).screenshot(path=options.folder / f"{file_name}.png")
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        open_lab(options.chromium, Path(scratch), height=1800) as lab,
+    ):
+        lab.open_cells(GALLERY.values())
+        if not lab.run_all():
+            raise SystemExit("A cell raised.")
+        lab.command("application:toggle-left-area")
+        lab.set_theme(options.theme)
+        lab.page.wait_for_timeout(3000)  # Widgets draw after their cells have finished.
+        outputs = lab.page.locator(".jp-OutputArea-output > .isalab-view")
+        for number, name in enumerate(GALLERY):
+            outputs.nth(number).screenshot(path=options.folder / f"{name}.png")
+        if problems := lab.errors + lab.outside_requests:
+            raise SystemExit("\n".join(problems))
 
 
 if __name__ == "__main__":

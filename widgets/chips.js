@@ -2,7 +2,6 @@
 function render({ model, el }) {
   el.classList.add("isalab", "chips");
   el.setAttribute("role", "group");
-  el.setAttribute("aria-label", model.get("label"));
   let buttons = [];
 
   const chosen = () => (model.get("multiple") ? model.get("value") : [model.get("value")]);
@@ -21,6 +20,7 @@ function render({ model, el }) {
   }
 
   function build() {
+    el.setAttribute("aria-label", model.get("label"));
     const label = Object.assign(document.createElement("span"), { className: "label", textContent: model.get("label") });
     buttons = model.get("options").map(([value, textContent]) => [
       value,
@@ -30,6 +30,7 @@ function render({ model, el }) {
     mark();
   }
 
+  model.on("change:label", build);
   model.on("change:options", build);
   model.on("change:value", mark);
   build();

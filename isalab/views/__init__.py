@@ -11,6 +11,7 @@ from isalab.views.layout_explorer import LayoutExplorer
 from isalab.views.number_explorer import NumberExplorer
 from isalab.views.occupancy_explorer import OccupancyExplorer
 from isalab.views.throughput_explorer import ThroughputExplorer
+from isalab.views.workbench.view import Workbench
 
 __all__ = [
     "CatalogBrowser",
@@ -24,4 +25,5 @@ __all__ = [
     "NumberExplorer",
     "OccupancyExplorer",
     "ThroughputExplorer",
+    "Workbench",
 ]

@@ -13,6 +13,8 @@ from isalab.catalog.lookup import one_or_many
 from isalab.errors import IsalabError
 from isalab.markup import Html, block, code, page, stylesheet, tag
 
+State = dict[str, Any]
+
 
 @dataclass(frozen=True)
 class Shown:
@@ -61,6 +63,17 @@ class View(ipywidgets.VBox):  # type: ignore[misc]
                 self._display(self._show())
         except IsalabError as error:
             self._fail(error)
+
+    def _update(self, **state: Any) -> None:
+        """Sets several traits, and draws once."""
+        with self._syncing():
+            for name, value in state.items():
+                setattr(self, name, value)
+        self._refresh()
+
+    def _follow(self, **state: Any) -> None:
+        """Takes a change of target from outside, as it would from its own controls."""
+        self._update(**state)
 
     def _display(self, shown: Shown) -> None:
         self._shown, self.error = shown, None

@@ -18,7 +18,7 @@ from isalab.views.base import Shown, View, call, canonical
 from isalab.views.controls import Chips
 
 # The function behind each table, and the column that its filter looks at.
-_FILTERS = {
+TABLES = {
     "formats": "kind",
     "operand_types": "kind",
     "intrinsics": "kind",
@@ -65,7 +65,7 @@ class CatalogBrowser(View):
         self._on_input(self._targets, partial(setattr, self, "target"))
         self._kinds = Chips("Only", {})
         self._grid = ITable(pd.DataFrame(), **_GRID_OPTIONS)
-        tables = Chips("Table", {name: name.replace("_", " ") for name in _FILTERS})
+        tables = Chips("Table", {name: name.replace("_", " ") for name in TABLES})
         self.observe(self._on_table, "table")
         self._start(
             [self._linked("table", tables)],
@@ -82,8 +82,8 @@ class CatalogBrowser(View):
             self.kind = None
 
     def _show(self) -> Shown:
-        name = choice("table", self.table, _FILTERS)
-        column = _FILTERS[name]
+        name = choice("table", self.table, TABLES)
+        column = TABLES[name]
         self._targets.layout.display = None if name in _TAKES_TARGET else "none"
         self._targets.options = [("all", None), *((target, target) for target in _targets_with_matrix())]
         self._targets.value = self.target if self.target in _targets_with_matrix() else None

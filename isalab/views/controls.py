@@ -26,6 +26,12 @@ class Chips(anywidget.AnyWidget):
         super().__init__(label=label, options=list(options.items()), multiple=multiple)
 
 
+class TabStrip(Chips):
+    """Tabs, of which `value` is the open one."""
+
+    _esm = _script("tabs")
+
+
 class Picker(anywidget.AnyWidget):
     """An ordered choice of names from a long, grouped list."""
 

@@ -89,9 +89,7 @@ class EncodingInspector(View):
         return figure
 
     def _replace(self, machine_code: CodeLike, offset: int = 0) -> None:
-        with self._syncing():
-            self.machine_code, self.offset = machine_code, offset
-        self._refresh()
+        self._update(machine_code=machine_code, offset=offset)
 
     def _on_pick(self, change: Any) -> None:
         try:

@@ -16,6 +16,7 @@ from isalab.markup import NO, Html, aside, code, join, table, tag
 from isalab.views.base import Shown, View, call, canonical_list
 from isalab.views.controls import Picker
 
+DEFAULT_TARGETS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250")
 _MOST_ROWS = 200
 
 
@@ -28,7 +29,7 @@ class InstructionBrowser(View):
     def __init__(
         self,
         search: str = "ds_ b64 read",
-        targets: Iterable[TargetLike] = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250"),
+        targets: Iterable[TargetLike] = DEFAULT_TARGETS,
     ) -> None:
         super().__init__(search=search, targets=targets)
         box = ipywidgets.Text(

@@ -92,9 +92,8 @@ class KernelViewer(View):
         return canonical(proposal.value, lambda name: find_target(name).name) if proposal.value else None
 
     def _open(self, path: str, kernel: int | str = 0) -> None:
-        with self._syncing():
-            self._kernels, self.path, self.kernel = None, path, kernel
-        self._refresh()
+        self._kernels = None
+        self._update(path=path, kernel=kernel)
 
     def _read(self) -> pd.DataFrame:
         if not self._kernels or self._kernels[0] != self.path:

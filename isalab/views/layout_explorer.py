@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
+DEFAULT_INSTRUCTION = "v_mfma_f32_32x32x8_f16"
 _OPERAND_LABELS = {"K": "index K", "SA": "A's scale", "SB": "B's scale"}
 _ORDER_LABELS = {"hardware": "hardware", "iree": "IREE", "rocjitsu": "rocjitsu"}
 
@@ -43,7 +44,7 @@ class LayoutExplorer(View):
 
     def __init__(
         self,
-        instruction: str = "v_mfma_f32_32x32x8_f16",
+        instruction: str = DEFAULT_INSTRUCTION,
         target: TargetLike = "gfx942",
         operand: str = "D",
         wave: int | None = None,
@@ -109,6 +110,11 @@ class LayoutExplorer(View):
             if self.target in self._targets:
                 self._fall_back(name)
         self._refresh()
+
+    def _follow(self, **state: Any) -> None:
+        with self._syncing():
+            self.instruction = state.get("instruction", self.instruction)
+        self._choose("target", state["target"])
 
     def _fall_back(self, changed: str) -> None:
         operation = _counterpart(self.instruction, self._last, all_targets()[self.target], self.wave)

@@ -1,12 +1,8 @@
 import pandas as pd
 import pytest
-from playwright.sync_api import expect
 
 import isalab
 from isalab.views import Comparer
-from tools.lab_driver import open_lab
-
-expect.set_options(timeout=30_000)
 
 
 def static(view):
@@ -53,22 +49,3 @@ def test_errors_show_inline(settings, cause):
     assert cause in view.error and "<b>" not in static(view)
     view.section = "overview"
     assert view.error is None
-
-
-def test_in_jupyterlab(chromium, tmp_path):
-    with open_lab(chromium, tmp_path, "porting.ipynb") as lab:
-        assert lab.run_all()
-        view = lab.view("Comparer")
-        expect(view.locator("figure")).to_have_count(2)
-        view.get_by_role("button", name="B", exact=True).click()
-        expect(view.locator("figcaption").first).to_contain_text("B of v_wmma_i32_16x16x16_iu8")
-        view.get_by_role("button", name="Instructions").click()
-        view.get_by_label("Search").fill("s_barrier removed")
-        expect(view).to_contain_text("'s_barrier removed'")
-        name = view.get_by_role("button", name="s_barrier", exact=True)
-        name.press("Enter")
-        expect(view.locator(".drill-down")).to_contain_text("s_barrier_signal")
-        expect(name).to_be_focused()
-        view.get_by_role("button", name="Overview").click()
-        expect(view.get_by_role("row", name="HasAtomicAdd").first).to_contain_text("†")
-        assert lab.errors == [] and lab.outside_requests == []

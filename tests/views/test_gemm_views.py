@@ -1,10 +1,8 @@
 import pandas as pd
 import pytest
-from playwright.sync_api import expect
 
 import isalab
 from isalab.views import GemmExplorer, OccupancyExplorer
-from tools.lab_driver import open_lab
 
 
 def static(view):
@@ -82,28 +80,3 @@ def test_own_timings_are_drawn_and_a_devices_name_stays_text():
 def test_a_calibrated_device_stands_beside_the_stock_one():
     mine = isalab.calibrate_gemm("MI300X", pd.DataFrame({"m": [8], "n": 8, "k": 8, "us": 30}), "bf16")
     assert GemmExplorer([mine, "MI300X"]).frame.device.tolist() == ["MI300X*", "MI300X"]
-
-
-def test_in_jupyterlab(chromium, tmp_path):
-    expect.set_options(timeout=30_000)
-    with open_lab(chromium, tmp_path, "gemm.ipynb") as lab:
-        assert lab.run_all()
-
-        def enter(view, label, text):
-            view.get_by_role("textbox", name=label, exact=True).fill(text)
-            lab.page.keyboard.press("Enter")
-
-        gemm = lab.view("GemmExplorer")
-        expect(gemm.locator("svg .measured").first).to_be_visible()
-        enter(gemm, "M", "16")
-        expect(gemm.locator(".summary tbody tr").first).to_contain_text("memory")
-        gemm.get_by_role("button", name="K", exact=True).press("Enter")
-        expect(gemm).to_contain_text("Along K, with M = 16, N = 8,192")
-        enter(gemm, "N", "1.5")
-        expect(gemm.get_by_role("alert")).to_contain_text("n must be a whole number")
-
-        stairs = lab.view("OccupancyExplorer")
-        expect(stairs.get_by_role("row", name="gfx1100")).to_contain_text("10 of 16")
-        enter(stairs, "LDS bytes", "65,536")
-        expect(stairs.get_by_role("row", name="gfx1100")).to_contain_text("4 of 16LDS")
-        assert (lab.errors, lab.outside_requests) == ([], [])

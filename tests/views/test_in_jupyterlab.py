@@ -1,9 +1,11 @@
-"""Runs the tour in real JupyterLab. A broken widget raises nothing, so the page itself is checked."""
+"""Drives each view in real JupyterLab. A broken widget raises nothing, so the page itself is checked."""
 
 import pytest
 from playwright.sync_api import expect
 
+import isalab
 from tools.lab_driver import open_lab
+from tools.screenshots import GALLERY
 
 expect.set_options(timeout=30_000)
 
@@ -11,6 +13,8 @@ expect.set_options(timeout=30_000)
 @pytest.fixture(scope="module")
 def lab(chromium, tmp_path_factory):
     with open_lab(chromium, tmp_path_factory.mktemp("lab")) as opened:
+        expect(opened.page.get_by_role("heading", name="A tour of isalab")).to_be_visible(timeout=90_000)
+        opened.open_cells(GALLERY.values())
         assert opened.run_all()
         yield opened
         assert opened.errors == []
@@ -20,7 +24,6 @@ def lab(chromium, tmp_path_factory):
 def test_the_server_keeps_its_token_and_stays_on_loopback(lab):
     assert len(lab.server["token"]) >= 32
     assert lab.server["hostname"] in ("localhost", "127.0.0.1")
-    expect(lab.page.locator(".jp-RenderedImage img").first).to_be_attached()
 
 
 def test_comparer(lab):
@@ -69,3 +72,129 @@ def test_catalog_browser(lab):
     expect(view).to_contain_text("1 of 132 rows")
     expect(view.locator("tbody tr")).to_have_count(1)
     expect(view.locator("tbody")).to_contain_text("FMT_NUM_PK32_BF6")
+
+
+def test_encoding_inspector(lab):
+    view = lab.view("EncodingInspector")
+    view.locator('[data-bit="59"]').click()
+    expect(view.locator(".result")).to_contain_text("v[10:13], v[2:3], v[4:5]")
+    expect(view.get_by_label("Hex")).to_have_value("D3CD000A 041A0902")
+    lab.page.keyboard.press("ArrowLeft")
+    lab.page.keyboard.press("Space")
+    expect(view.locator(".result")).to_contain_text("v[2:3], a[4:5]")
+    view.get_by_label("Or pick").fill("s_endpgm")
+    view.get_by_label("Or pick").press("Enter")
+    expect(view.get_by_label("Hex")).to_have_value("BF810000")
+    view.get_by_label("Beside").select_option(label="gfx1100")
+    expect(view.locator(".result").last).to_contain_text("s_setkill")
+
+
+def test_instruction_browser(lab):
+    view = lab.view("InstructionBrowser")
+    view.get_by_label("Search").fill("xf32 32x32")
+    expect(view.locator("tbody tr")).to_have_text(["v_mfma_f32_32x32x4_xf32MATRIX–VOP3P_MFMA 63––––"])
+
+
+def test_number_explorer(lab):
+    view = lab.view("NumberExplorer")
+    expect(view.get_by_role("row", name="gfx942")).to_contain_text("224")
+    view.get_by_role("button", name="Bit 7: sign").press("Space")
+    expect(view.get_by_role("row", name="gfx950")).to_contain_text("-448")
+    view.get_by_role("button", name="Next higher").click()
+    expect(view.get_by_label("Pattern")).to_have_value("0xfd")
+    value = view.get_by_role("textbox", name="Value")
+    value.fill("500")
+    value.press("Enter")
+    expect(view).to_contain_text("500 becomes NaN")
+    view.get_by_label("Saturate").check()
+    expect(view.locator("svg .chosen")).to_contain_text("448")
+    view.get_by_label("Format").select_option(label="FP64")
+    view.get_by_role("button", name="Bit 0: mantissa").click()
+    expect(view.get_by_label("Pattern")).to_have_value("0x407f400000000001")
+    value.fill("many")
+    value.press("Enter")
+    expect(view.get_by_role("alert")).to_contain_text("is no value")
+    view.get_by_role("button", name="Bit 0: mantissa").click()
+    expect(value).to_have_value("500")
+
+
+def test_gemm_and_occupancy_explorers(lab):
+    def enter(view, label, text):
+        view.get_by_role("textbox", name=label, exact=True).fill(text)
+        lab.page.keyboard.press("Enter")
+
+    gemm = lab.view("GemmExplorer")
+    expect(gemm.locator("svg .measured").first).to_be_visible()
+    enter(gemm, "M", "16")
+    expect(gemm.locator(".summary tbody tr").first).to_contain_text("memory")
+    gemm.get_by_role("button", name="K", exact=True).press("Enter")
+    expect(gemm).to_contain_text("Along K, with M = 16, N = 8,192")
+    enter(gemm, "N", "1.5")
+    expect(gemm.get_by_role("alert")).to_contain_text("n must be a whole number")
+
+    stairs = lab.view("OccupancyExplorer")
+    expect(stairs.get_by_role("row", name="gfx1100")).to_contain_text("10 of 16")
+    enter(stairs, "LDS bytes", "65,536")
+    expect(stairs.get_by_role("row", name="gfx1100")).to_contain_text("4 of 16LDS")
+
+
+def test_layout_explorer(lab):
+    view, status = lab.view("LayoutExplorer"), lab.view("LayoutExplorer").get_by_role("status")
+    tiles = view.locator(".main svg.registers rect")
+    tiles.nth(3).hover(position={"x": 3, "y": 3}, force=True)
+    expect(status).to_have_text("D[12][0]: lane 32, v4 on gfx942")
+    expect(view.locator(".input figcaption")).to_have_text(
+        ["Ain lanes 12, 44", "Bin lanes 0, 32", "Cin lane 32"]
+    )
+    expect(view.locator(".main svg.matrix .mark")).to_have_attribute("d", "M0 12h1v1h-1z")
+
+    for key in ("ArrowDown", "ArrowDown", "ArrowRight", "Enter"):
+        view.locator(".main svg.matrix").press(key)
+    expect(status).to_contain_text("D[1][1]: lane 1, v1 on gfx942 (pinned)")
+    view.get_by_role("combobox", name="Instruction").select_option("v_mfma_f32_16x16x4_4b_f16")
+    view.get_by_role("combobox", name="BLGP").select_option(index=2)
+    view.get_by_role("button", name="B", exact=True).click()
+    expect(status).to_contain_text("B[1][1] of block 0: lane 33, v0[31:16]")
+
+    pair = lab.view("LayoutExplorer", 1)
+    pair.locator("svg.matrix").nth(1).locator("rect").nth(1).hover(position={"x": 3, "y": 3}, force=True)
+    expect(pair.get_by_role("status")).to_have_text(
+        "A[0][4]: lanes 0, 16, v2[15:0] on gfx1100 · A[0][4]: lane 16, v0[15:0] on gfx1201"
+    )
+
+
+def test_comparer_sections(lab):
+    view = lab.view("Comparer", 1)
+    expect(view.locator("figure")).to_have_count(2)
+    view.get_by_role("button", name="B", exact=True).click()
+    expect(view.locator("figcaption").first).to_contain_text("B of v_wmma_i32_16x16x16_iu8")
+    view.get_by_role("button", name="Instructions").click()
+    view.get_by_label("Search").fill("s_barrier removed")
+    expect(view).to_contain_text("'s_barrier removed'")
+    name = view.get_by_role("button", name="s_barrier", exact=True)
+    name.press("Enter")
+    expect(view.locator(".drill-down")).to_contain_text("s_barrier_signal")
+    expect(name).to_be_focused()
+    view.get_by_role("button", name="Overview").click()
+    expect(view.get_by_role("row", name="HasAtomicAdd").first).to_contain_text("†")
+
+
+def test_kernel_viewer(lab, write):
+    name = "<img src=x onerror=alert(1)>$a$"
+    renamed = isalab.example_kernel().read_text().replace(".name:           gemm_fp8", f".name: '{name}'")
+    # Larger than one message can be.
+    large = write("mine.amdgcn", renamed + f"; {'x' * 2**20}\n" * 12)
+    view = lab.view("KernelViewer")
+    expect(view.get_by_role("row", name="v_mfma_f32_16x16x32_fp8_fp8")).to_contain_text("FNUZ")
+    view.get_by_role("button", name="Matrix").press("Space")
+    expect(view.get_by_role("region", name="Listing").locator("> div")).to_have_count(8)
+    view.get_by_label("Port to").select_option(label="gfx942")
+    expect(view).to_contain_text("ports cleanly")
+    view.get_by_label("Path").fill(str(write("cut.co", b"\x7fELF")))
+    view.get_by_label("Path").press("Enter")
+    expect(view.get_by_role("alert")).to_contain_text("cut.co: cut short")
+    with lab.page.expect_file_chooser() as chooser:
+        view.get_by_role("button", name="Upload a file").press("Enter")
+    chooser.value.set_files(large)
+    expect(view.locator("h3")).to_contain_text(name)
+    expect(view.locator("img")).to_have_count(0)

@@ -2,11 +2,9 @@ import random
 
 import pandas as pd
 import pytest
-from playwright.sync_api import expect
 
 import isalab
 from isalab.views import LayoutExplorer
-from tools.lab_driver import open_lab
 
 pytestmark = pytest.mark.filterwarnings("ignore::isalab.IsalabWarning")
 
@@ -79,33 +77,3 @@ def test_another_target_keeps_the_instruction_or_takes_the_nearest():
     assert view.modifiers == {"cbsz": 1}
     view._controls["target"].value = "gfx1250"
     assert view.code == "isalab.layout('v_wmma_f32_16x16x4_f32', 'gfx1250', 'A')"
-
-
-def test_in_jupyterlab(chromium, tmp_path):
-    expect.set_options(timeout=30_000)
-    with open_lab(chromium, tmp_path, "layouts.ipynb") as lab:
-        assert lab.run_all()
-        view, status = lab.view("LayoutExplorer"), lab.view("LayoutExplorer").get_by_role("status")
-        tiles = view.locator(".main svg.registers rect")
-        tiles.nth(3).hover(position={"x": 3, "y": 3}, force=True)
-        expect(status).to_have_text("D[12][0]: lane 32, v4 on gfx942")
-        expect(view.locator(".input figcaption")).to_have_text(
-            ["Ain lanes 12, 44", "Bin lanes 0, 32", "Cin lane 32"]
-        )
-        expect(view.locator(".main svg.matrix .mark")).to_have_attribute("d", "M0 12h1v1h-1z")
-
-        for key in ("ArrowDown", "ArrowDown", "ArrowRight", "Enter"):
-            view.locator(".main svg.matrix").press(key)
-        expect(status).to_contain_text("D[1][1]: lane 1, v1 on gfx942 (pinned)")
-        view.get_by_role("combobox", name="Instruction").select_option("v_mfma_f32_16x16x4_4b_f16")
-        view.get_by_role("combobox", name="BLGP").select_option(index=2)
-        view.get_by_role("button", name="B", exact=True).click()
-        expect(status).to_contain_text("B[1][1] of block 0: lane 33, v0[31:16]")
-
-        pair = lab.page.locator(".isalab-LayoutExplorer").nth(1)
-        pair.locator("svg.matrix").nth(1).locator("rect").nth(1).hover(position={"x": 3, "y": 3}, force=True)
-        expect(pair.get_by_role("status")).to_have_text(
-            "A[0][4]: lanes 0, 16, v2[15:0] on gfx1100 · A[0][4]: lane 16, v0[15:0] on gfx1201"
-        )
-        assert lab.errors == []
-        assert lab.outside_requests == []

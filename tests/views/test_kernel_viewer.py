@@ -1,13 +1,10 @@
 import pandas as pd
-from playwright.sync_api import expect
 
 import isalab
 from isalab.porting.exports import export
 from isalab.porting.port_check import check_port
 from isalab.views import KernelViewer
-from tools.lab_driver import open_lab
 
-expect.set_options(timeout=30_000)
 HOSTILE = "<img src=x onerror=alert(1)>$a$"
 
 
@@ -71,25 +68,3 @@ def test_names_and_code_stay_text(write, tmp_path):
     for name in ("port.html", "port.md"):
         pages.append(export(check_port(path, "gfx950"), tmp_path / name).read_text())
     assert all("&lt;img" in page and "<img" not in page for page in pages)
-
-
-def test_in_jupyterlab(chromium, tmp_path, write):
-    # Larger than one message can be.
-    large = write("mine.amdgcn", renamed(HOSTILE) + f"; {'x' * 2**20}\n" * 12)
-    with open_lab(chromium, tmp_path, "kernels.ipynb") as lab:
-        assert lab.run_all()
-        view = lab.view("KernelViewer")
-        expect(view.get_by_role("row", name="v_mfma_f32_16x16x32_fp8_fp8")).to_contain_text("FNUZ")
-        view.get_by_role("button", name="Matrix").press("Space")
-        expect(view.get_by_role("region", name="Listing").locator("> div")).to_have_count(8)
-        view.get_by_label("Port to").select_option(label="gfx942")
-        expect(view).to_contain_text("ports cleanly")
-        view.get_by_label("Path").fill(str(write("cut.co", b"\x7fELF")))
-        view.get_by_label("Path").press("Enter")
-        expect(view.get_by_role("alert")).to_contain_text("cut.co: cut short")
-        with lab.page.expect_file_chooser() as chooser:
-            view.get_by_role("button", name="Upload a file").press("Enter")
-        chooser.value.set_files(large)
-        expect(view.locator("h3")).to_contain_text(HOSTILE)
-        expect(view.locator("img")).to_have_count(0)
-        assert lab.errors == [] and lab.outside_requests == []

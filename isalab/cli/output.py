@@ -1,6 +1,8 @@
 """Writes a command's answer as a table, CSV or JSON."""
 
+import os
 import re
+import sys
 from dataclasses import dataclass
 
 import pandas as pd
@@ -17,6 +19,20 @@ class Answer:
     columns: str = ""
     report: str = ""
     status: int = 0
+
+
+def write(answer: Answer, style: str) -> int:
+    """Prints the answer, and returns its exit status."""
+    try:
+        print(render(answer, style), flush=True)
+    except BrokenPipeError:  # As with `| head`. Python would flush again on its way out.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    return answer.status
+
+
+def one_line(text: str) -> str:
+    """A name from a file must not steer the terminal."""
+    return _CONTROL.sub(" ", text)
 
 
 def render(answer: Answer, style: str) -> str:
@@ -45,5 +61,4 @@ def _table(frame: pd.DataFrame) -> str:
 def _cell(value: object) -> str:
     if value is None or value is pd.NA or value != value:
         return "-"
-    # A name from a file must not steer the terminal.
-    return f"{value:.1f}" if isinstance(value, float) else _CONTROL.sub(" ", str(value))
+    return f"{value:.1f}" if isinstance(value, float) else one_line(str(value))

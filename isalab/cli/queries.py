@@ -8,17 +8,17 @@ from typing import Any
 import pandas as pd
 
 import isalab
-from isalab.cli_output import Answer
+from isalab.cli.output import Answer, write
 
 _COMPARED = ["hazards", "instructions", "encodings", "matrix", "properties", "capabilities", "rates", "peaks"]
 
 
 def add_queries(commands: Any) -> None:
-    """Adds each command to what `add_subparsers` gave. Its `answer` option is the function to call."""
+    """Adds each command to what `add_subparsers` gave."""
 
     def command(name: str, answer: Callable[[Namespace], Answer], *positionals: str) -> ArgumentParser:
         parser: ArgumentParser = commands.add_parser(name, help=answer.__doc__, description=answer.__doc__)
-        parser.set_defaults(answer=answer, style="table")
+        parser.set_defaults(run=lambda options: write(answer(options), options.style), style="table")
         for positional in positionals:
             parser.add_argument(positional)
         styles = parser.add_mutually_exclusive_group()

@@ -1,0 +1,104 @@
+# The public API. `__init__.py` reads this file to know where each name is.
+
+from . import plots as plots
+from . import views as views
+from .catalog.cache_policy import cache_policies, cache_policy
+from .catalog.capabilities import capabilities, capability_notes
+from .catalog.devices import devices
+from .catalog.enums import enum, enums
+from .catalog.formats import formats, operand_types
+from .catalog.intrinsics import intrinsics
+from .catalog.search import search
+from .catalog.targets import targets
+from .errors import IsalabError, IsalabWarning
+from .machine_code.amd_xml.reader import read_isa
+from .machine_code.decode import decode, valid_targets
+from .machine_code.fields import encode, fields
+from .machine_code.search import search_instructions
+from .machine_code.tables import encodings, instructions, operands
+from .matrix.crosswalk import crosswalk
+from .matrix.instructions import matrix_instructions
+from .matrix.mma import layout, mma
+from .numerics.lookup import number_format, number_formats
+from .numerics.mx import quantize_mx
+from .numerics.registers import unpack_register
+from .porting.audit import audit
+from .porting.cache_translation import translate_cache_policy
+from .porting.compare import compare, side_by_side
+from .porting.exports import export
+from .porting.kernel_profile import profile_kernel
+from .porting.kernels import example_kernel, instruction_mix, read_kernels
+from .porting.names import instruction_names
+from .porting.port_check import check_port
+from .porting.wait_translation import translate_wait
+from .sources.enum_files import read_enums
+from .sources.tensile_capabilities import read_capabilities
+from .sources.tinygrad_formats import read_formats
+from .throughput.gemm.calibration import calibrate_gemm, gemm_timings
+from .throughput.gemm.device_files import load_device
+from .throughput.gemm.devices import custom_device, gemm_constants
+from .throughput.gemm.estimates import estimate_gemm, rank_gemm
+from .throughput.occupancy import occupancy, occupancy_steps
+from .throughput.peaks import peak, peaks
+
+__version__: str
+
+__all__ = [
+    "IsalabError",
+    "IsalabWarning",
+    "audit",
+    "cache_policies",
+    "cache_policy",
+    "calibrate_gemm",
+    "capabilities",
+    "capability_notes",
+    "check_port",
+    "compare",
+    "crosswalk",
+    "custom_device",
+    "decode",
+    "devices",
+    "encode",
+    "encodings",
+    "enum",
+    "enums",
+    "estimate_gemm",
+    "example_kernel",
+    "export",
+    "fields",
+    "formats",
+    "gemm_constants",
+    "gemm_timings",
+    "instruction_mix",
+    "instruction_names",
+    "instructions",
+    "intrinsics",
+    "layout",
+    "load_device",
+    "matrix_instructions",
+    "mma",
+    "number_format",
+    "number_formats",
+    "occupancy",
+    "occupancy_steps",
+    "operand_types",
+    "operands",
+    "peak",
+    "peaks",
+    "profile_kernel",
+    "quantize_mx",
+    "rank_gemm",
+    "read_capabilities",
+    "read_enums",
+    "read_formats",
+    "read_isa",
+    "read_kernels",
+    "search",
+    "search_instructions",
+    "side_by_side",
+    "targets",
+    "translate_cache_policy",
+    "translate_wait",
+    "unpack_register",
+    "valid_targets",
+]

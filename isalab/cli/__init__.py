@@ -1,0 +1,47 @@
+"""The `isalab` command. Each subcommand sets `run`, which takes the options and returns the exit status."""
+
+import argparse
+import sys
+import warnings
+from typing import NoReturn
+
+from isalab import IsalabError, __version__
+from isalab.cli.app import add_app
+from isalab.cli.notebooks import add_notebook_commands, split_lab_arguments
+from isalab.cli.output import one_line
+from isalab.cli.queries import add_queries
+
+
+def main(arguments: list[str] | None = None) -> int:
+    arguments = sys.argv[1:] if arguments is None else arguments
+    options = argparse.Namespace(flags=[])
+    if arguments[:1] == ["lab"] and not {"-h", "--help"} & set(arguments):
+        folder, options.flags = split_lab_arguments(arguments[1:])
+        arguments = ["lab", *folder]
+    _parser().parse_args(arguments, options)
+    with warnings.catch_warnings():
+        warnings.showwarning = lambda message, *_, **__: _complain(f"warning: {message}")
+        try:
+            return int(options.run(options))
+        except (IsalabError, UnicodeDecodeError) as error:
+            _complain(error)
+            return 1
+
+
+def _complain(message: object) -> None:
+    print("isalab:", one_line(str(message)), file=sys.stderr)
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: {message}. See --help.\n")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(prog="isalab", description="A Jupyter lab for GPU instruction sets.")
+    parser.add_argument("--version", action="version", version=f"isalab {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
+    add_notebook_commands(commands)
+    add_app(commands)
+    add_queries(commands)
+    return parser

@@ -1,0 +1,1 @@
+"""All views in one, with a shared target and a search box."""

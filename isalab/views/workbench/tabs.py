@@ -1,0 +1,171 @@
+"""The workbench's tabs: each one's view, and what it shows of a target."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+
+from isalab.catalog.cache_policy import cache_policy
+from isalab.catalog.devices import all_devices
+from isalab.catalog.lookup import device_or_none, find_target
+from isalab.catalog.targets import architectures
+from isalab.errors import IsalabError
+from isalab.machine_code.bundled import find_isa
+from isalab.machine_code.fields import encode
+from isalab.machine_code.hex_input import as_hex
+from isalab.matrix.lookup import nearest_instruction, spelled_instruction
+from isalab.matrix.operations import operation_names
+from isalab.throughput.occupancy import occupancy
+from isalab.throughput.peaks import peaks
+from isalab.views.base import State, View
+from isalab.views.catalog_browser import CatalogBrowser
+from isalab.views.comparer import Comparer
+from isalab.views.encoding_inspector import EncodingInspector
+from isalab.views.enum_inspector import EnumInspector
+from isalab.views.gemm_explorer import GemmExplorer
+from isalab.views.instruction_browser import DEFAULT_TARGETS, InstructionBrowser
+from isalab.views.kernel_viewer import KernelViewer
+from isalab.views.layout_explorer import DEFAULT_INSTRUCTION, LayoutExplorer
+from isalab.views.number_explorer import NumberExplorer
+from isalab.views.occupancy_explorer import OccupancyExplorer
+from isalab.views.throughput_explorer import ThroughputExplorer
+
+_V0 = 256  # The first VGPR, in a source field.
+
+
+@dataclass(frozen=True)
+class Tab:
+    view: type[View]
+    trait: (
+        str | None
+    )  # The one that holds the shared choice. The others follow only until the user sets them.
+    # What stands for the shared choice in this view. It raises, with the reason, if nothing can.
+    subject: Callable[[str], str]
+    example: Callable[[str], State]
+
+
+def _target(name: str) -> str:
+    return find_target(name).name
+
+
+def _decodable(name: str) -> str:
+    return find_isa(name).name
+
+
+def _flagship(target: str) -> str | None:
+    devices = [device for device in all_devices().values() if device.target == target]
+    largest = max(devices, key=lambda device: (device.compute_units, device.boost_clock_mhz), default=None)
+    return largest.name if largest else None
+
+
+def _device(name: str) -> str:
+    if device := name if device_or_none(name) else _flagship(name):
+        return device
+    raise IsalabError(f"No known device is a {name}.")
+
+
+def _matrix_device(name: str) -> str:
+    if peaks(device := _device(name)).empty:
+        raise IsalabError(f"{device} has no known matrix rate.")
+    return device
+
+
+def _with_fp8(name: str) -> str:
+    if find_target(name).architecture.fp8 == "none":
+        raise IsalabError(f"{_target(name)} has no 8-bit floats.")
+    return _target(name)
+
+
+def _with_matrix(name: str) -> str:
+    if find_target(name).architecture.matrix_engine == "none":
+        raise IsalabError(f"{_target(name)} has no matrix instructions.")
+    return _target(name)
+
+
+def _with_layouts(name: str) -> str:
+    if not operation_names(find_target(name)):
+        raise IsalabError(f"{_target(name)} has no matrix instruction with a known layout.")
+    return _target(name)
+
+
+def neighbours(name: str) -> list[str]:
+    """It and the generation before it in its line, or else the one after. Devices pair with devices."""
+    own = find_target(name).architecture
+    line = [
+        found
+        for found in architectures()
+        if found.vendor == own.vendor and found.name.startswith("RDNA") == own.name.startswith("RDNA")
+    ]
+    place = line.index(own)
+    other = line[place - 1 if place else 1].targets[0]
+    if device_or_none(name):
+        other = _flagship(other) or other
+    return [other, name] if place else [name, other]
+
+
+def _able(subject: Callable[[str], str], name: str) -> list[str]:
+    """Those of its neighbours that a tab can show."""
+    able = []
+    for neighbour in neighbours(name):
+        with suppress(IsalabError):
+            able.append(subject(neighbour))
+    return able
+
+
+def _matrix_example(target: str) -> str | None:
+    nearest = nearest_instruction(spelled_instruction(DEFAULT_INSTRUCTION), find_target(target))
+    return nearest.instruction if nearest else None
+
+
+def _machine_code(target: str) -> State:
+    if mnemonic := _matrix_example(target):
+        code = encode(mnemonic, target, vdst=16, src0=_V0, src1=_V0 + 8, src2=_V0 + 16)
+    else:
+        code = encode("v_fma_f32", target, vdst="v4", src0="v1", src1="v2", src2="s3")
+    return {"target": target, "machine_code": as_hex(code)}
+
+
+def _both_flavours(target: str) -> State:
+    own = find_target(target).architecture.fp8
+    other = next(found for found in architectures() if found.fp8 not in (own, "none"))
+    return {"format": "fp8", "targets": [target, other.targets[0]]}
+
+
+def _occupying(name: str) -> str:
+    occupancy(name, 1)
+    return _target(name)
+
+
+TABS = {
+    "Compare": Tab(Comparer, "targets", str, lambda name: {"targets": neighbours(name)}),
+    "Catalog": Tab(CatalogBrowser, "target", _with_matrix, lambda name: {"target": name}),
+    "Instructions": Tab(
+        InstructionBrowser,
+        "targets",
+        _decodable,
+        lambda name: {"targets": [*DEFAULT_TARGETS, *[name] * (name not in DEFAULT_TARGETS)]},
+    ),
+    "Decode": Tab(EncodingInspector, "target", _decodable, _machine_code),
+    "Enums": Tab(
+        EnumInspector, None, lambda name: cache_policy(0, name).enum, lambda enum: {"enum": enum, "value": 17}
+    ),
+    "Numbers": Tab(NumberExplorer, "targets", _with_fp8, _both_flavours),
+    "Layouts": Tab(
+        LayoutExplorer,
+        "target",
+        _with_layouts,
+        lambda name: {
+            "target": name,
+            "instruction": _matrix_example(name) or operation_names(find_target(name))[0],
+        },
+    ),
+    "Peaks": Tab(
+        ThroughputExplorer, "devices", _matrix_device, lambda name: {"devices": _able(_matrix_device, name)}
+    ),
+    "GEMM": Tab(
+        GemmExplorer, "devices", _matrix_device, lambda name: {"devices": _able(_matrix_device, name)}
+    ),
+    "Occupancy": Tab(
+        OccupancyExplorer, "targets", _occupying, lambda name: {"targets": _able(_occupying, name)}
+    ),
+    "Kernels": Tab(KernelViewer, "to", _decodable, lambda name: {"to": name}),
+}

@@ -1,0 +1,37 @@
+// A strip of tabs. Arrow keys only move the focus, since opening a tab may have to build it.
+function render({ model, el }) {
+  el.classList.add("isalab", "tabs");
+  el.setAttribute("role", "tablist");
+  el.setAttribute("aria-label", model.get("label"));
+  const options = model.get("options");
+  const buttons = options.map(([value, textContent]) => {
+    const onclick = () => {
+      model.set("value", value);
+      model.save_changes();
+    };
+    return Object.assign(document.createElement("button"), { type: "button", role: "tab", textContent, onclick });
+  });
+
+  function mark() {
+    const open = options.findIndex(([value]) => value === model.get("value"));
+    buttons.forEach((button, index) => {
+      button.setAttribute("aria-selected", index === open);
+      button.tabIndex = index === Math.max(open, 0) ? 0 : -1;
+    });
+  }
+
+  el.onkeydown = (event) => {
+    const at = buttons.indexOf(event.target);
+    const to = { ArrowLeft: at - 1, ArrowRight: at + 1, Home: 0, End: -1 }[event.key];
+    if (to === undefined) return;
+    event.preventDefault();
+    event.stopPropagation();
+    buttons.at(to % buttons.length).focus();
+  };
+
+  el.replaceChildren(...buttons);
+  model.on("change:value", mark);
+  mark();
+}
+
+export default { render };
