@@ -25,8 +25,8 @@ def run(capsys):
 
 
 def test_each_example_of_the_manual_has_the_same_rows_as_csv_and_json(run, root):
-    manual = (root / "docs/views.md").read_text(encoding="utf-8")
-    examples = re.findall(r"^\| `isalab ((?!lab|notebooks).*?)`", manual, re.MULTILINE)
+    manual = (root / "docs/command_line.md").read_text(encoding="utf-8")
+    examples = re.findall(r"^\| `isalab ((?!lab|notebooks|app|handouts).*?)`", manual, re.MULTILINE)
     assert len(examples) == 8
     for line in examples:
         assert len(run(line).out.splitlines()) > 1
@@ -98,3 +98,14 @@ def test_a_closed_pipe_is_no_error():
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 0)
+
+
+def test_kernels_can_be_piped_in(run, monkeypatch):
+    def pipe(data):
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(data)))
+
+    for command in ("kernels {}", "port {} gfx950"):
+        pipe(isalab.example_kernel().read_bytes())
+        assert run(command.format("-")).out == run(command.format("PATH")).out
+    pipe(b"")
+    assert run("kernels -", status=1).err.startswith("isalab: stdin: ")

@@ -126,10 +126,11 @@ def _browser(chromium: str, server: dict[str, object], height: int) -> Iterator[
 @contextmanager
 def _server(scratch: Path, arguments: list[str], **variables: str) -> Iterator[str]:
     """Runs `isalab` with Jupyter's folders under `scratch`, and gives its log once it serves."""
+    variables["PYTHONPATH"] = str(Path(__file__).resolve().parent.parent)  # This checkout, installed or not.
     environment = os.environ | variables | {name: str(scratch / name.lower()) for name in _FOLDERS}
     log = scratch / "server.log"
     with log.open("w") as output:
-        command = [sys.executable, "-m", "isalab", *arguments]
+        command = [sys.executable, "-P", "-m", "isalab", *arguments]
         process = subprocess.Popen(command, env=environment, stdout=output, stderr=output, cwd=scratch)
     try:
         _wait_until(lambda: "is running at" in log.read_text() or process.poll() is not None, "the server")

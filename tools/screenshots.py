@@ -1,6 +1,6 @@
 """Saves a picture of every view, from real JupyterLab.
 
-python -m tools.screenshots docs/images [--theme "JupyterLab Dark"]
+python -m tools.screenshots docs/images [--theme "JupyterLab Dark"] [--sidebar]
 """
 
 import argparse
@@ -39,6 +39,7 @@ def main() -> None:
     )
     parser.add_argument("folder", type=Path)
     parser.add_argument("--theme", default="JupyterLab Light")
+    parser.add_argument("--sidebar", action="store_true", help="keep it open, which makes the views narrow")
     parser.add_argument("--chromium", default=shutil.which("chromium"))
     options = parser.parse_args()
     with (
@@ -48,7 +49,8 @@ def main() -> None:
         lab.open_cells(GALLERY.values())
         if not lab.run_all():
             raise SystemExit("A cell raised.")
-        lab.command("application:toggle-left-area")
+        if not options.sidebar:
+            lab.command("application:toggle-left-area")
         lab.set_theme(options.theme)
         lab.page.wait_for_timeout(3000)  # Widgets draw after their cells have finished.
         outputs = lab.page.locator(".jp-OutputArea-output > .isalab-view")

@@ -5,6 +5,7 @@ import webbrowser
 from pathlib import Path
 
 import nbformat
+from tornado.httputil import url_concat
 from voila.app import Voila
 
 from isalab.folders import WIDGETS
@@ -17,11 +18,11 @@ def serve(cell: str, private_folder: Path, port: int, theme: str, open_browser: 
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
     cells = [nbformat.v4.new_code_cell(cell)]
     nbformat.write(nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel}), notebook)
-    flags = [f"--port={port}", f"--theme={theme}", f"--Voila.open_browser={open_browser}"]
-    _Server.launch_instance([str(notebook), "--Voila.ip=localhost", "--Voila.auto_token=True", *flags])
+    settings = {"ip": "localhost", "port": port, "auto_token": True, "open_browser": open_browser}
+    Server.launch_instance([str(notebook), f"--theme={theme}"], **settings)
 
 
-class _Server(Voila):  # type: ignore[misc]
+class Server(Voila):  # type: ignore[misc]
     def load_config_file(self, *_: object, **__: object) -> None:
         """A voila.py in the working folder would be run, and could turn the token off."""
 
@@ -32,5 +33,6 @@ class _Server(Voila):  # type: ignore[misc]
     def launch_browser(self) -> None:
         """Voilà's own leaves the token out. It goes in a private file, as others can see a command line."""
         page = Path(self.root_dir, "open.html")
-        page.write_text(tag("meta", http_equiv="refresh", content=f"0;url={self.display_url}"), "utf-8")
+        address = url_concat(self.connection_url, {"token": self.identity_provider.token})
+        page.write_text(tag("meta", http_equiv="refresh", content=f"0;url={address}"), "utf-8")
         threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()

@@ -1,8 +1,12 @@
 """The commands that answer a question. Each is a thin wrapper of a public function."""
 
+import shutil
 import sys
+import tempfile
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import chdir, contextmanager
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -11,6 +15,17 @@ import isalab
 from isalab.cli.output import Answer, write
 
 _COMPARED = ["hazards", "instructions", "encodings", "matrix", "properties", "capabilities", "rates", "peaks"]
+_ARGUMENTS = {
+    "a": "the target or device to start from, such as gfx942 or MI300X",
+    "b": "the one to go to",
+    "device": "such as MI300X or 'RX 9070 XT'",
+    "instruction": "a mnemonic, or IREE's name for it",
+    "name": "such as SchedGroupMask",
+    "operand": "A, B, C or D; K for a sparse index",
+    "path": "a code object, library, assembly file or folder; - for standard input",
+    "target": "such as gfx942, CDNA3 or MI300X",
+    "to": "the target to port to",
+}
 
 
 def add_queries(commands: Any) -> None:
@@ -20,7 +35,7 @@ def add_queries(commands: Any) -> None:
         parser: ArgumentParser = commands.add_parser(name, help=answer.__doc__, description=answer.__doc__)
         parser.set_defaults(run=lambda options: write(answer(options), options.style), style="table")
         for positional in positionals:
-            parser.add_argument(positional)
+            parser.add_argument(positional, help=_ARGUMENTS[positional])
         styles = parser.add_mutually_exclusive_group()
         for style in ("csv", "json"):
             styles.add_argument(
@@ -52,7 +67,7 @@ def add_queries(commands: Any) -> None:
     gemm = command("gemm", _gemm, "device")
     for size in "mnk":
         gemm.add_argument(size, type=int)
-    gemm.add_argument("dtype")
+    gemm.add_argument("dtype", help="of A and B, such as bf16")
     gemm.add_argument("--batch", type=int, default=1)
     gemm.add_argument("--block-scaled", action="store_true")
 
@@ -113,13 +128,27 @@ def _gemm(options: Namespace) -> Answer:
 
 def _kernels(options: Namespace) -> Answer:
     """the kernels of a file or folder, with their resources"""
-    frame = isalab.read_kernels(options.path, progress=sys.stderr.isatty()).drop(columns="code")
+    with _as_file(options.path) as path:
+        frame = isalab.read_kernels(path, progress=sys.stderr.isatty()).drop(columns="code")
     return Answer(frame, "target vgprs sgprs lds_bytes scratch_bytes waves_per_simd instructions name")
 
 
 def _port(options: Namespace) -> Answer:
     """what breaks when kernels move to another target"""
-    frame = isalab.check_port(options.path, options.to, speed=options.speed, progress=sys.stderr.isatty())
+    with _as_file(options.path) as path:
+        frame = isalab.check_port(path, options.to, speed=options.speed, progress=sys.stderr.isatty())
     fails = options.check and (len(frame) or frame.attrs["errors"])
     report = f"No findings in {len(frame.attrs['kernels'])} kernel(s)." if frame.empty else ""
     return Answer(frame, "kernel mnemonic count finding advice", report, 3 if fails else 0)
+
+
+@contextmanager
+def _as_file(path: str) -> Iterator[str]:
+    """A copy of standard input for `-`, under a name that reads well in tables and messages."""
+    if path != "-":
+        yield path
+        return
+    with tempfile.TemporaryDirectory(prefix="isalab-") as folder, chdir(folder):
+        with Path("stdin").open("wb") as copy:
+            shutil.copyfileobj(sys.stdin.buffer, copy)
+        yield "stdin"

@@ -1,6 +1,5 @@
 """The browser for formats, intrinsics and the other bundled tables."""
 
-from functools import partial
 from typing import Any
 
 import ipywidgets
@@ -62,7 +61,7 @@ class CatalogBrowser(View):
         narrow = {"style": {"description_width": "auto"}}
         box = ipywidgets.Text(description="Search", placeholder="such as f16 16x16", **narrow)
         self._targets = ipywidgets.Dropdown(description="Target", layout={"width": "170px"}, **narrow)
-        self._on_input(self._targets, partial(setattr, self, "target"))
+        self._on_input(self._targets, lambda target: setattr(self, "target", target or None))
         self._kinds = Chips("Only", {})
         self._grid = ITable(pd.DataFrame(), **_GRID_OPTIONS)
         tables = Chips("Table", {name: name.replace("_", " ") for name in TABLES})
@@ -85,8 +84,8 @@ class CatalogBrowser(View):
         name = choice("table", self.table, TABLES)
         column = TABLES[name]
         self._targets.layout.display = None if name in _TAKES_TARGET else "none"
-        self._targets.options = [("all", None), *((target, target) for target in _targets_with_matrix())]
-        self._targets.value = self.target if self.target in _targets_with_matrix() else None
+        self._targets.options = [("all", ""), *((target, target) for target in _targets_with_matrix())]
+        self._targets.value = self.target if self.target in _targets_with_matrix() else ""
         arguments = [self.target] if self.target and name in _TAKES_TARGET else []
         frame, line = getattr(isalab, name)(*arguments), call(name, *arguments)
         total, kinds = len(frame), frame[column].dropna().unique().tolist()

@@ -176,7 +176,7 @@ def _reveal(controls: Iterable[ipywidgets.Widget], is_shown: bool) -> None:
 
 def _summary(section: str, rows: list[Row]) -> str:
     if section == "hazards":
-        return f"{len(rows)} changes that give no error. Press a mnemonic to draw it."
+        return f"Changes that give no error: {len(rows)}. Press a mnemonic to draw it."
     cut = f" The first {deep_report.MOST_ROWS} are listed." * (len(rows) > deep_report.MOST_ROWS)
     return f"{deep_report.tally(rows)}.{cut} Press a name to draw it." if rows else ""
 

@@ -69,8 +69,9 @@ class EncodingInspector(View):
         self._listing = ipywidgets.Select(rows=6, layout={"width": "100%"}).add_class("isalab-listing")
         self._bits = ClickableBits()
         self._readings = Html()
-        for control, name in ((self._target, "target"), (self._other, "other"), (self._listing, "offset")):
+        for control, name in ((self._target, "target"), (self._listing, "offset")):
             self._on_input(control, partial(setattr, self, name))
+        self._on_input(self._other, lambda other: setattr(self, "other", other or None))
         self._on_input(self._hex, self._replace)
         self._mnemonic.observe(self._on_pick, "value")
         self._bits.observe(self._on_flip, "flip")
@@ -109,12 +110,12 @@ class EncodingInspector(View):
         text = self.machine_code
         self._hex.value = text if isinstance(text, str) else as_hex(as_bytes(text), self.order)
         known = [(name, name) for name in isa_targets()]
-        self._target.options, self._other.options = known, [("nothing", None), *known]
+        self._target.options, self._other.options = known, [("nothing", ""), *known]
         isa, other = find_isa(self.target), self.other and find_isa(self.other)
         for control, chosen in ((self._target, isa), (self._other, other)):
             if chosen and not chosen.target:
                 control.options = [*control.options, (chosen.name, chosen)]
-            control.value = chosen and (chosen.target or chosen)
+            control.value = (chosen.target or chosen) if chosen else ""
         self._mnemonic.options = list(dict.fromkeys(row.mnemonic for row in isa.descriptions))
         self._waves.layout.display = None if isa.wave_sizes == (32, 64) else "none"
         data = as_bytes(self.machine_code, self.order)
@@ -165,7 +166,8 @@ class EncodingInspector(View):
             return pd.DataFrame(), tag("div", tag("p", str(error), css="error", role="alert"), diagram(bare))
         rows = frame_rows(frame)
         where = f"{isa.name}: {frame.attrs['encoding']}, {frame['bits'].sum() // 8} bytes"
-        heading = tag("p", code(frame.attrs["text"]), aside(where), css="result")
+        hint = aside(f"{where}. Press a bit to flip it.")
+        heading = tag("p", code(frame.attrs["text"]), hint, css="result")
         listed = [_field_row(row) for row in rows if row["value"] or role_of(row["field"]) != "unassigned"]
         return frame, tag(
             "div", heading, diagram(rows), table(["Field", "Bits", "Value", "Meaning"], listed, css="whole")
@@ -184,10 +186,10 @@ class EncodingInspector(View):
 def _field_row(row: Row) -> list[object]:
     low, high = row["bit_offset"], row["bit_offset"] + row["bits"] - 1
     swatch = tag("span", css="swatch", style=f"background: {ROLES[role_of(row['field'])][1]}")
-    about = tag("span", row["description"] or "", css="hint")
+    about = tag("span", row["description"] or "", css="purpose")
     return [
-        join(swatch, code(row["field"])),
+        tag("div", tag("span", swatch, code(row["field"])), about, css="named"),
         f"{high}:{low}" if high > low else str(low),
         code(row["value"] if row["bits"] <= 10 else hex(row["value"])),
-        tag("div", row["meaning"] or "", about, css="prose"),
+        tag("div", row["meaning"] or "", css="prose"),
     ]

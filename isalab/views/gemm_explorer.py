@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
+import ipywidgets
 import numpy as np
 import pandas as pd
 import traitlets
@@ -80,7 +81,9 @@ class GemmExplorer(View):
         self._start(
             [
                 self._linked("devices", Picker("Devices", groups, presets)),
-                *(number_field(self, name, label) for name, label in _SIZES.items()),
+                ipywidgets.Box([number_field(self, name, label) for name, label in _SIZES.items()]).add_class(
+                    "isalab-controls"
+                ),
             ],
             [
                 self._linked("dtype", Chips("Type", {name: name for name in INPUT_DTYPES})),

@@ -30,9 +30,11 @@ def _summary(row: Row) -> list[object]:
             tag("b", f"{number_text(row['time_us'])} µs"),
             aside(f"{number_text(row['low_us'])} to {number_text(row['high_us'])}"),
         ),
-        join(
+        tag(
+            "div",
             f"{number_text(row['tflops'])} {unit}",
             aside(f"{row['tflops'] / row['peak_tflops']:.0%} of the peak"),
+            css="unbroken",
         ),
         join(bound, aside(f"roofline {number_text(row['roofline_us'])} µs")),
         join(

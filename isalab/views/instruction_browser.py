@@ -9,10 +9,10 @@ import traitlets
 from isalab.catalog.lookup import TargetLike, find_target
 from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError
-from isalab.frames import frame_rows
+from isalab.frames import Row, frame_rows
 from isalab.machine_code.bundled import isa_targets
 from isalab.machine_code.search import generations, search_instructions
-from isalab.markup import NO, Html, aside, code, join, table, tag
+from isalab.markup import NO, aside, code, join, table, tag
 from isalab.views.base import Shown, View, call, canonical_list
 from isalab.views.controls import Picker
 
@@ -49,19 +49,21 @@ class InstructionBrowser(View):
         if not self.targets:
             raise IsalabError("Pick at least one target.")
         frame = search_instructions(self.search, self.targets)
-        rows = [
-            [code(row["mnemonic"]), row["group"], *(_cell(row[target]) for target in self.targets)]
-            for row in frame_rows(frame.head(_MOST_ROWS).reset_index())
-        ]
-        count = f"The first {_MOST_ROWS} of {len(frame):,}" if len(frame) > _MOST_ROWS else str(len(frame))
-        legend = tag(
-            "p", f"{count} mnemonics, with their encodings and opcodes. → marks an alias.", css="quiet"
-        )
+        rows = [_row(row, self.targets) for row in frame_rows(frame.head(_MOST_ROWS).reset_index())]
+        count = f"the first {_MOST_ROWS} of {len(frame):,}" if len(frame) > _MOST_ROWS else str(len(frame))
+        legend = tag("p", f"Mnemonics: {count}, with their encodings and opcodes.", css="quiet")
         body = tag(
             "section", legend, table(["Mnemonic", "Group", *self.targets], rows, css="grid") if rows else ""
         )
         return Shown(frame, call("search_instructions", self.search, self.targets), body)
 
 
-def _cell(text: str | None) -> Html:
-    return NO if text is None else aside(text) if text.startswith("→") else join(text)
+def _row(row: Row, targets: list[str]) -> list[object]:
+    """An alias is named once, under the mnemonic, unless it stands for different things."""
+    aliases = {text for target in targets if (text := row[target]) and text.startswith("→")}
+    shared = aliases.pop() if len(aliases) == 1 else None
+    cells = (
+        NO if text is None else aside("alias") if text == shared else aside(text) if text in aliases else text
+        for text in (row[target] for target in targets)
+    )
+    return [join(code(row["mnemonic"]), aside(shared)), row["group"], *cells]

@@ -56,7 +56,10 @@ class OccupancyExplorer(View):
         groups = {found.name: [name for name in known if name in found.targets] for found in architectures()}
         self._start(
             [self._linked("targets", Picker("Targets", groups, {"All": list(known)}))],
-            [number_field(self, name, label) for name, label in _FIELDS.items()],
+            [
+                number_field(self, name, label, 7 if name == "lds_bytes" else 4)
+                for name, label in _FIELDS.items()
+            ],
             [
                 self._linked("resource", Chips("Stairs of", {name: _FIELDS[name] for name in RESOURCES})),
                 self._linked("wave", Chips("Wave size", {None: "default", 32: "32", 64: "64"})),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from isalab.catalog.cache_policy import cache_policy
 from isalab.catalog.devices import all_devices
+from isalab.catalog.intrinsics import intrinsics
 from isalab.catalog.lookup import device_or_none, find_target
 from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError
@@ -75,9 +76,9 @@ def _with_fp8(name: str) -> str:
     return _target(name)
 
 
-def _with_matrix(name: str) -> str:
-    if find_target(name).architecture.matrix_engine == "none":
-        raise IsalabError(f"{_target(name)} has no matrix instructions.")
+def _with_intrinsics(name: str) -> str:
+    if intrinsics(name).empty:
+        raise IsalabError(f"{_target(name)} has no matrix intrinsics.")
     return _target(name)
 
 
@@ -130,6 +131,11 @@ def _both_flavours(target: str) -> State:
     return {"format": "fp8", "targets": [target, other.targets[0]]}
 
 
+def _gemm(device: str) -> State:
+    dtype = "bf16" if "bf16" in set(peaks(device)["dtype"]) else "fp16"
+    return {"devices": _able(_matrix_device, device), "dtype": dtype}
+
+
 def _occupying(name: str) -> str:
     occupancy(name, 1)
     return _target(name)
@@ -137,7 +143,7 @@ def _occupying(name: str) -> str:
 
 TABS = {
     "Compare": Tab(Comparer, "targets", str, lambda name: {"targets": neighbours(name)}),
-    "Catalog": Tab(CatalogBrowser, "target", _with_matrix, lambda name: {"target": name}),
+    "Catalog": Tab(CatalogBrowser, "target", _with_intrinsics, lambda name: {"target": name}),
     "Instructions": Tab(
         InstructionBrowser,
         "targets",
@@ -161,9 +167,7 @@ TABS = {
     "Peaks": Tab(
         ThroughputExplorer, "devices", _matrix_device, lambda name: {"devices": _able(_matrix_device, name)}
     ),
-    "GEMM": Tab(
-        GemmExplorer, "devices", _matrix_device, lambda name: {"devices": _able(_matrix_device, name)}
-    ),
+    "GEMM": Tab(GemmExplorer, "devices", _matrix_device, _gemm),
     "Occupancy": Tab(
         OccupancyExplorer, "targets", _occupying, lambda name: {"targets": _able(_occupying, name)}
     ),

@@ -10,14 +10,20 @@ from isalab.catalog.devices import all_devices
 from isalab.catalog.lookup import TargetLike, canonical_name, find_target
 from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError, choice
-from isalab.markup import Html, join, tag
+from isalab.markup import Html, block, join, tag
 from isalab.views.base import Shown, View, canonical
 from isalab.views.controls import Chips, TabStrip
 from isalab.views.workbench.panes import Pane
 from isalab.views.workbench.routes import Route, find_routes
 from isalab.views.workbench.tabs import TABS
 
-_SUGGESTIONS = ("v_mfma_f32_16x16x32_bf16", "aux=17", "0x7e e4m3", "D3CD000A 0C1A0902", "gfx1100 vs gfx1201")
+_SUGGESTIONS = (
+    "v_mfma_f32_16x16x32_bf16",
+    "aux=17",
+    "0x7e e4m3",
+    "D3CD000A 0C1A0902 gfx942",
+    "gfx1100 vs gfx1201",
+)
 
 
 class Workbench(View):
@@ -40,7 +46,7 @@ class Workbench(View):
         self._next_route: Route | None = None
         style = {"description_width": "auto"}
         box = ipywidgets.Text(
-            description="Search",
+            description="Look up",
             placeholder="a mnemonic, enum, format, device or hex, then Enter",
             continuous_update=False,
             style=style,
@@ -127,6 +133,8 @@ class Workbench(View):
 
     def _pane(self, name: str, target: str) -> Pane:
         if name not in self._panes:
+            # The first look at a tab may load tables for a second.
+            self._body.value = block(tag("p", f"Opening {name}…", css="notice"))
             pane = self._panes[name] = Pane(TABS[name], target)
             self._stack.children = [*self._stack.children, pane.view]
             if name in ("Decode", "Layouts"):
