@@ -29,6 +29,7 @@ function render({ model, el }) {
     buttons.at(to % buttons.length).focus();
   };
 
+  el.dataset.lmSuppressShortcuts = "true"; // JupyterLab has its own use for these keys.
   el.replaceChildren(...buttons);
   model.on("change:value", mark);
   mark();

@@ -9,7 +9,7 @@ import ipywidgets
 import pandas as pd
 import traitlets
 
-from isalab.catalog.lookup import one_or_many
+from isalab.catalog.lookup import TargetLike, find_target, one_or_many
 from isalab.errors import IsalabError
 from isalab.markup import Html, block, code, page, stylesheet, tag
 
@@ -112,6 +112,10 @@ class View(ipywidgets.VBox):  # type: ignore[misc]
         # Where no kernel runs, as in an exported notebook, the static HTML shows instead.
         bundle: dict[str, Any] = super()._repr_mimebundle_(**options)
         return bundle | {"text/html": page(self._static_body()), "text/plain": self.error or self.code}
+
+
+def target_name(name: TargetLike) -> str:
+    return find_target(name).name
 
 
 def canonical(name: Any, spell: Callable[[Any], str]) -> str:

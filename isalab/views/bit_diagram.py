@@ -5,7 +5,7 @@ from typing import Any
 import anywidget
 import traitlets
 
-from isalab.folders import WIDGETS
+from isalab.folders import widget_source
 from isalab.frames import Row
 from isalab.machine_code.diagram import Span, dword_rows, dword_value
 from isalab.markup import Html, aside, join, tag
@@ -17,7 +17,7 @@ _LETTERS_PER_BIT = 1.9
 class ClickableBits(anywidget.AnyWidget):
     """Shows `html`, and reports a click on a bit as `flip`: its position, and a count of clicks."""
 
-    _esm = (WIDGETS / "clickable_bits.js").read_text(encoding="utf-8")
+    _esm = widget_source("clickable_bits.js")
     html = traitlets.Unicode().tag(sync=True)
     flip = traitlets.List[Any]().tag(sync=True)
 

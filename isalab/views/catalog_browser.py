@@ -8,13 +8,13 @@ import traitlets
 from itables.widget import ITable
 
 import isalab
-from isalab.catalog.lookup import TargetLike, find_target
+from isalab.catalog.lookup import TargetLike
 from isalab.catalog.search import search
 from isalab.catalog.targets import all_targets
 from isalab.errors import IsalabError, choice
 from isalab.markup import Html, frame_table, join, plain, tag
-from isalab.views.base import Shown, View, call, canonical
-from isalab.views.controls import Chips
+from isalab.views.base import Shown, View, call, canonical, target_name
+from isalab.views.controls import Chips, reveal
 
 # The function behind each table, and the column that its filter looks at.
 TABLES = {
@@ -58,9 +58,8 @@ class CatalogBrowser(View):
         target: TargetLike | None = None,
     ) -> None:
         super().__init__(table=table, search=search, kind=kind, target=target)
-        narrow = {"style": {"description_width": "auto"}}
-        box = ipywidgets.Text(description="Search", placeholder="such as f16 16x16", **narrow)
-        self._targets = ipywidgets.Dropdown(description="Target", layout={"width": "170px"}, **narrow)
+        box = ipywidgets.Text(description="Search", placeholder="such as f16 16x16")
+        self._targets = ipywidgets.Dropdown(description="Target", layout={"width": "170px"})
         self._on_input(self._targets, lambda target: setattr(self, "target", target or None))
         self._kinds = Chips("Only", {})
         self._grid = ITable(pd.DataFrame(), **_GRID_OPTIONS)
@@ -74,7 +73,7 @@ class CatalogBrowser(View):
 
     @traitlets.validate("target")
     def _spell_target(self, proposal: Any) -> str | None:
-        return proposal.value and canonical(proposal.value, lambda name: find_target(name).name)
+        return proposal.value and canonical(proposal.value, target_name)
 
     def _on_table(self, _: object) -> None:
         with self._syncing():
@@ -83,7 +82,7 @@ class CatalogBrowser(View):
     def _show(self) -> Shown:
         name = choice("table", self.table, TABLES)
         column = TABLES[name]
-        self._targets.layout.display = None if name in _TAKES_TARGET else "none"
+        reveal(name in _TAKES_TARGET, self._targets)
         self._targets.options = [("all", ""), *((target, target) for target in _targets_with_matrix())]
         self._targets.value = self.target if self.target in _targets_with_matrix() else ""
         arguments = [self.target] if self.target and name in _TAKES_TARGET else []
@@ -95,14 +94,14 @@ class CatalogBrowser(View):
             frame, line = frame[frame[column] == kind], f"{line}.query({f'{column} == {kind!r}'!r})"
         if self.search.strip():
             frame, line = search(frame, self.search), f"isalab.search({line}, {self.search!r})"
-        self._grid.layout.display = None
+        reveal(True, self._grid)
         # A table with many columns scrolls sideways; one with few wraps its prose.
         classes = "compact hover nowrap" if len(frame.columns) > 10 else "compact hover"
         self._grid.update(_for_display(frame), classes=classes, **_GRID_OPTIONS)
         return Shown(frame, line, tag("p", f"{len(frame)} of {total} rows", css="quiet count"))
 
     def _fail(self, error: IsalabError) -> None:
-        self._grid.layout.display = "none"
+        reveal(False, self._grid)
         super()._fail(error)
 
     def _static_body(self) -> Html:

@@ -21,7 +21,7 @@ from isalab.porting.subjects import Subject
 from isalab.sources.tensile_capabilities import RocmLike
 from isalab.views.base import Shown, View, call, canonical_list
 from isalab.views.comparer_details import NamedRows, bit_diagrams, button, examples, layout_pictures
-from isalab.views.controls import Chips, Picker
+from isalab.views.controls import Chips, Picker, reveal
 from isalab.views.layout_picture import LinkedPictures, layout_styles
 
 _OVERVIEW = "overview"
@@ -76,9 +76,7 @@ class Comparer(View):
             self._linked("differences_only", switch),
             self._linked("rocm", Chips("ROCm", _rocm_options(rocm))),
         ]
-        self._search = ipywidgets.Text(
-            description="Search", placeholder="such as removed mfma", style={"description_width": "auto"}
-        )
+        self._search = ipywidgets.Text(description="Search", placeholder="such as removed mfma")
         self._steps = Chips("Step", {})
         self._operands = Chips("Layout of", {name: name for name in "ABD"})
         self._rows, self._bits, self._pictures = NamedRows(), ipywidgets.HTML(), LinkedPictures()
@@ -113,9 +111,9 @@ class Comparer(View):
 
     def _show(self) -> Shown:
         section = choice("section", self.section, _SECTIONS)
-        _reveal(self._overview_controls, section == _OVERVIEW)
-        _reveal([self._search], section != _OVERVIEW)
-        _reveal([self._steps], section != _OVERVIEW and len(self.targets) > 2)
+        reveal(section == _OVERVIEW, *self._overview_controls)
+        reveal(section != _OVERVIEW, self._search)
+        reveal(section != _OVERVIEW and len(self.targets) > 2, self._steps)
         self.tables = side_by_side(self.targets, rocm=self.rocm, differences_only=self.differences_only)
         if section != _OVERVIEW:
             return self._show_changes(section)
@@ -154,12 +152,12 @@ class Comparer(View):
         drawn = join(layout_styles(), *(each.html for each in pictures)) if pictures else Html()
         self._bits.value = block(bits)
         self._pictures.content = {"html": str(drawn), "places": [each.places for each in pictures]}
-        _reveal([self._operands, self._pictures], bool(pictures))
+        reveal(bool(pictures), self._operands, self._pictures)
         return join(bits, tag("div", drawn, css="layouts"))
 
     def _clear(self) -> None:
         self._rows.html, self._bits.value, self._static = "", "", Html()
-        _reveal([self._operands, self._pictures], False)
+        reveal(False, self._operands, self._pictures)
 
     def _fail(self, error: IsalabError) -> None:
         self._clear()
@@ -167,11 +165,6 @@ class Comparer(View):
 
     def _static_body(self) -> Html:
         return join(self._shown.body, self._static)
-
-
-def _reveal(controls: Iterable[ipywidgets.Widget], is_shown: bool) -> None:
-    for control in controls:
-        control.layout.display = None if is_shown else "none"
 
 
 def _summary(section: str, rows: list[Row]) -> str:

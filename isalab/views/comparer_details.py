@@ -6,7 +6,7 @@ import anywidget
 import traitlets
 
 from isalab.errors import IsalabError, IsalabWarning, unknown_name
-from isalab.folders import WIDGETS
+from isalab.folders import widget_source
 from isalab.frames import frame_rows
 from isalab.machine_code.fields import encode, fields
 from isalab.markup import Html, aside, code, join, tag
@@ -25,8 +25,8 @@ Example = tuple[Subject, str | None, str | None]  # Where, the mnemonic if it ha
 class NamedRows(anywidget.AnyWidget):
     """Shows `html`. `value` is the name on the button in it that is pressed."""
 
-    _esm = (WIDGETS / "comparer.js").read_text(encoding="utf-8")
-    _css = (WIDGETS / "comparer.css").read_text(encoding="utf-8")
+    _esm = widget_source("comparer.js")
+    _css = widget_source("comparer.css")
     html = traitlets.Unicode().tag(sync=True)
     value = traitlets.Any(None).tag(sync=True)
 

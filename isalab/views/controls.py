@@ -4,19 +4,21 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 import anywidget
+import ipywidgets
 import traitlets
 
-from isalab.folders import WIDGETS
+from isalab.folders import widget_source
 
 
-def _script(name: str) -> str:
-    return (WIDGETS / f"{name}.js").read_text(encoding="utf-8")
+def reveal(is_shown: object, *controls: ipywidgets.Widget) -> None:
+    for control in controls:
+        control.layout.display = None if is_shown else "none"
 
 
 class Chips(anywidget.AnyWidget):
     """A row of buttons. With `multiple`, `value` is the list of those pressed; else it is the one."""
 
-    _esm = _script("chips")
+    _esm = widget_source("chips.js")
     label = traitlets.Unicode().tag(sync=True)
     options = traitlets.List[Any]().tag(sync=True)
     multiple = traitlets.Bool().tag(sync=True)
@@ -29,13 +31,13 @@ class Chips(anywidget.AnyWidget):
 class TabStrip(Chips):
     """Tabs, of which `value` is the open one."""
 
-    _esm = _script("tabs")
+    _esm = widget_source("tabs.js")
 
 
 class Picker(anywidget.AnyWidget):
     """An ordered choice of names from a long, grouped list."""
 
-    _esm = _script("picker")
+    _esm = widget_source("picker.js")
     label = traitlets.Unicode().tag(sync=True)
     groups = traitlets.List[Any]().tag(sync=True)
     presets = traitlets.Dict().tag(sync=True)
@@ -51,6 +53,6 @@ class Picker(anywidget.AnyWidget):
 class BitStrip(anywidget.AnyWidget):
     """Bits that flip on a click. It holds positions, because JavaScript's numbers lose 64-bit values."""
 
-    _esm = _script("bits")
+    _esm = widget_source("bits.js")
     bits = traitlets.List[Any]().tag(sync=True)  # [position, name or None if it is not valid]
     set_bits = traitlets.List[int]().tag(sync=True)

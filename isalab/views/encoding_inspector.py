@@ -19,7 +19,7 @@ from isalab.machine_code.isa import Isa
 from isalab.markup import Html, aside, block, code, join, table, tag
 from isalab.views.base import Shown, View
 from isalab.views.bit_diagram import ClickableBits, diagram
-from isalab.views.controls import Chips
+from isalab.views.controls import Chips, reveal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -55,17 +55,15 @@ class EncodingInspector(View):
         super().__init__(
             machine_code=machine_code, target=target, other=other, offset=offset, order=order, wave=wave
         )
-        style = {"description_width": "auto"}
-        self._hex = ipywidgets.Textarea(description="Hex", rows=1, style=style, layout={"flex": "1 1 420px"})
+        self._hex = ipywidgets.Textarea(description="Hex", rows=1, layout={"flex": "1 1 420px"})
         self._mnemonic = ipywidgets.Combobox(
             description="Or pick",
             placeholder="an instruction",
-            style=style,
             layout={"width": "340px"},
             continuous_update=False,
         )
-        self._target = ipywidgets.Dropdown(description="Target", style=style, layout={"width": "170px"})
-        self._other = ipywidgets.Dropdown(description="Beside", style=style, layout={"width": "170px"})
+        self._target = ipywidgets.Dropdown(description="Target", layout={"width": "170px"})
+        self._other = ipywidgets.Dropdown(description="Beside", layout={"width": "170px"})
         self._listing = ipywidgets.Select(rows=6, layout={"width": "100%"}).add_class("isalab-listing")
         self._bits = ClickableBits()
         self._readings = Html()
@@ -117,7 +115,7 @@ class EncodingInspector(View):
                 control.options = [*control.options, (chosen.name, chosen)]
             control.value = (chosen.target or chosen) if chosen else ""
         self._mnemonic.options = list(dict.fromkeys(row.mnemonic for row in isa.descriptions))
-        self._waves.layout.display = None if isa.wave_sizes == (32, 64) else "none"
+        reveal(isa.wave_sizes == (32, 64), self._waves)
         data = as_bytes(self.machine_code, self.order)
         if not 0 <= self.offset < len(data):
             raise IsalabError(
@@ -148,7 +146,7 @@ class EncodingInspector(View):
         ]
         self._listing.value = self.offset if self.offset in set(rows["offset"]) else None
         self._listing.rows = min(len(rows), 6)
-        self._listing.layout.display = None if len(rows) > 1 else "none"
+        reveal(len(rows) > 1, self._listing)
 
     def _reading(self, data: bytes, isa: Isa) -> tuple[pd.DataFrame, Html]:
         try:
@@ -166,7 +164,7 @@ class EncodingInspector(View):
             return pd.DataFrame(), tag("div", tag("p", str(error), css="error", role="alert"), diagram(bare))
         rows = frame_rows(frame)
         where = f"{isa.name}: {frame.attrs['encoding']}, {frame['bits'].sum() // 8} bytes"
-        hint = aside(f"{where}. Press a bit to flip it.")
+        hint = aside(join(where, tag("span", ". Press a bit to flip it.", css="live")))
         heading = tag("p", code(frame.attrs["text"]), hint, css="result")
         listed = [_field_row(row) for row in rows if row["value"] or role_of(row["field"]) != "unassigned"]
         return frame, tag(
@@ -176,7 +174,7 @@ class EncodingInspector(View):
     def _fail(self, error: IsalabError) -> None:
         self._readings = Html()
         self._bits.html = ""
-        self._listing.layout.display = "none"
+        reveal(False, self._listing)
         super()._fail(error)
 
     def _static_body(self) -> Html:

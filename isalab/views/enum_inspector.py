@@ -15,7 +15,7 @@ from isalab.markup import NO, YES, Html, aside, code, join, table, tag
 from isalab.sources.enum_files import read_enum_definitions
 from isalab.sources.text import PathLike
 from isalab.views.base import Shown, View, call
-from isalab.views.controls import BitStrip, Chips
+from isalab.views.controls import BitStrip, Chips, reveal
 
 
 class EnumInspector(View):
@@ -43,13 +43,14 @@ class EnumInspector(View):
         )
         self._source = None if source is None else str(source)
         self._definitions = () if source else bundled_definitions()
-        field = {"style": {"description_width": "auto"}, "continuous_update": False}
-        self._chooser = ipywidgets.Dropdown(
-            description="Enum", style=field["style"], layout={"width": "300px"}
+        self._chooser = ipywidgets.Dropdown(description="Enum", layout={"width": "300px"})
+        self._number = ipywidgets.Text(
+            description="Number", continuous_update=False, layout={"width": "190px"}
         )
-        self._number = ipywidgets.Text(description="Number", **field, layout={"width": "190px"})
-        self._text = ipywidgets.Text(description="Text", **field, layout={"flex": "1 1 260px"})
-        self._cases = ipywidgets.Dropdown(description="Case", style=field["style"], layout={"width": "440px"})
+        self._text = ipywidgets.Text(
+            description="Text", continuous_update=False, layout={"flex": "1 1 260px"}
+        )
+        self._cases = ipywidgets.Dropdown(description="Case", layout={"width": "440px"})
         self._strip = BitStrip()
         self._access = self._linked("access", Chips("Access", {name: name for name in ACCESSES}))
         self._on_input(self._chooser, self._on_enum)
@@ -81,12 +82,9 @@ class EnumInspector(View):
         rows = frame_rows(cases)
         is_policy = self._source is None and found.name in policy_enum_names()
         self.enum = self._chooser.value = found.name
-        for control, is_shown in (
-            (self._strip, found.kind == "bit"),
-            (self._cases, found.kind == "int"),
-            (self._access, is_policy),
-        ):
-            control.layout.display = None if is_shown else "none"
+        reveal(found.kind == "bit", self._strip)
+        reveal(found.kind == "int", self._cases)
+        reveal(is_policy, self._access)
         self._cases.options = [(row["case"], row["value"]) for row in rows if found.kind == "int"]
         first_value = rows[0]["value"] if rows else 0
         self.value = value = found.read(first_value if self.value is None else self.value)

@@ -11,7 +11,6 @@ def number_field(view: traitlets.HasTraits, name: str, label: str, digits: int =
     field = ipywidgets.Text(
         description=label,
         continuous_update=False,
-        style={"description_width": "initial"},
         layout={"width": f"{len(label) + digits + 5}ch"},
     )
     traitlets.link((view, name), (field, "value"), transform=(str, _parsed))

@@ -6,14 +6,14 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from isalab.catalog.lookup import TargetLike, find_target
+from isalab.catalog.lookup import TargetLike
 from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError
 from isalab.frames import Row, frame_rows
 from isalab.machine_code.bundled import isa_targets
 from isalab.machine_code.search import generations, search_instructions
 from isalab.markup import NO, aside, code, join, table, tag
-from isalab.views.base import Shown, View, call, canonical_list
+from isalab.views.base import Shown, View, call, canonical_list, target_name
 from isalab.views.controls import Picker
 
 DEFAULT_TARGETS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250")
@@ -32,9 +32,7 @@ class InstructionBrowser(View):
         targets: Iterable[TargetLike] = DEFAULT_TARGETS,
     ) -> None:
         super().__init__(search=search, targets=targets)
-        box = ipywidgets.Text(
-            description="Search", placeholder="such as mfma f8", style={"description_width": "auto"}
-        )
+        box = ipywidgets.Text(description="Search", placeholder="such as mfma f8")
         groups = {
             found.name: [name for name in isa_targets() if name in found.targets] for found in architectures()
         }
@@ -43,7 +41,7 @@ class InstructionBrowser(View):
 
     @traitlets.validate("targets")
     def _spell_targets(self, proposal: Any) -> list[str]:
-        return canonical_list(proposal.value, lambda name: find_target(name).name)
+        return canonical_list(proposal.value, target_name)
 
     def _show(self) -> Shown:
         if not self.targets:

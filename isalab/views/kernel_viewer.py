@@ -7,7 +7,7 @@ import ipywidgets
 import pandas as pd
 import traitlets
 
-from isalab.catalog.lookup import TargetLike, find_target
+from isalab.catalog.lookup import TargetLike
 from isalab.errors import IsalabError, IsalabWarning, choice
 from isalab.frames import frame_rows
 from isalab.machine_code.bundled import isa_targets
@@ -18,8 +18,8 @@ from isalab.porting.kernel_report import listing_section, loops_section, mix_sec
 from isalab.porting.kernels import example_kernel, read_kernels
 from isalab.porting.port_check import check_port
 from isalab.sources.text import PathLike
-from isalab.views.base import Shown, View, call, canonical
-from isalab.views.controls import Chips
+from isalab.views.base import Shown, View, call, canonical, target_name
+from isalab.views.controls import Chips, reveal
 from isalab.views.upload import Upload
 
 _PAGE_ROWS = 400
@@ -31,7 +31,6 @@ _ROWS = {
     "matrix": ("Matrix", "group == 'MATRIX'"),
     "findings": ("With findings", "mnemonic in {flagged}"),
 }
-_LABELLED = {"style": {"description_width": "auto"}}
 
 
 class KernelViewer(View):
@@ -66,14 +65,11 @@ class KernelViewer(View):
             placeholder="a code object, library, .s file or folder (empty: the example)",
             continuous_update=False,
             layout={"width": "480px"},
-            **_LABELLED,
         )
-        self._menu = ipywidgets.Dropdown(description="Kernel", layout={"width": "480px"}, **_LABELLED)
+        self._menu = ipywidgets.Dropdown(description="Kernel", layout={"width": "480px"})
         targets = [("no port check", ""), *((name, name) for name in isa_targets())]
-        self._to = ipywidgets.Dropdown(
-            options=targets, description="Port to", layout={"width": "190px"}, **_LABELLED
-        )
-        self._pages = ipywidgets.Dropdown(description="Rows", layout={"width": "190px"}, **_LABELLED)
+        self._to = ipywidgets.Dropdown(options=targets, description="Port to", layout={"width": "190px"})
+        self._pages = ipywidgets.Dropdown(description="Rows", layout={"width": "190px"})
         reload = ipywidgets.Button(description="Read again", layout={"width": "auto"})
         reload.on_click(lambda _: self._open(self.path, self.kernel))
         self._on_input(self._box, lambda text: self._open(text.strip().strip("\"'")))
@@ -89,7 +85,7 @@ class KernelViewer(View):
 
     @traitlets.validate("to")
     def _spell_target(self, proposal: Any) -> str | None:
-        return canonical(proposal.value, lambda name: find_target(name).name) if proposal.value else None
+        return canonical(proposal.value, target_name) if proposal.value else None
 
     def _open(self, path: str, kernel: int | str = 0) -> None:
         self._kernels = None
@@ -156,8 +152,7 @@ class KernelViewer(View):
 
     def _set_report(self, report: Html, has_listing: bool) -> None:
         self._head.value = block(report) if report else ""
-        for control in self._listing_controls:
-            control.layout.display = None if has_listing else "none"
+        reveal(has_listing, *self._listing_controls)
 
     def _fail(self, error: IsalabError) -> None:
         self.profile = self.findings = None

@@ -14,8 +14,8 @@ from isalab.matrix.configuration import Configuration
 from isalab.matrix.lookup import nearest_instruction
 from isalab.matrix.modifiers import NAMES
 from isalab.matrix.operations import Operation, find_operation, operation_names
-from isalab.views.base import Shown, View, call, canonical
-from isalab.views.controls import Chips
+from isalab.views.base import Shown, View, call, canonical, target_name
+from isalab.views.controls import Chips, reveal
 from isalab.views.layout_page import layout_page
 from isalab.views.layout_picture import LinkedPictures, layout_styles
 
@@ -92,9 +92,7 @@ class LayoutExplorer(View):
 
     @traitlets.validate("target", "versus")
     def _spell_target(self, proposal: Any) -> str | None:
-        return (
-            None if proposal.value is None else canonical(proposal.value, lambda name: find_target(name).name)
-        )
+        return None if proposal.value is None else canonical(proposal.value, target_name)
 
     def _choose(self, name: str, value: Any) -> None:
         """What a choice in a control rules out falls back to its default."""
@@ -170,7 +168,7 @@ class LayoutExplorer(View):
         for name in NAMES:
             options = {value: f"{value}: {meaning}" for value, meaning in available.get(name, {}).items()}
             self._offer(name, options, configuration.values.get(name, 0))
-            self._controls[name].layout.display = None if options else "none"
+            reveal(options, self._controls[name])
 
     def _offer(self, name: str, labels: dict[Any, str] | None, value: object) -> None:
         control = self._controls[name]
@@ -196,7 +194,6 @@ def _menu(description: str, width: str, options: dict[str, str] | None = None) -
         options=list((options or {}).items()),
         value=None,
         layout=layout,
-        style={"description_width": "initial"},
     )
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import traitlets
 
-from isalab.folders import WIDGETS
+from isalab.folders import widget_source
 from isalab.markup import Html, join, tag
 from isalab.matrix.diagram import Diagram, register_prefix
 from isalab.matrix.panels import Panel
@@ -26,13 +26,13 @@ class Picture(NamedTuple):
 class LinkedPictures(anywidget.AnyWidget):
     """Shows pictures. Pointing at them never reaches the kernel."""
 
-    _esm = (WIDGETS / "layout.js").read_text(encoding="utf-8")
+    _esm = widget_source("layout.js")
     content = traitlets.Dict().tag(sync=True)  # The HTML, and the places of each picture in it.
 
 
 @cache
 def layout_styles() -> Html:
-    return tag("style", Html((WIDGETS / "layout.css").read_text(encoding="utf-8")))
+    return tag("style", Html(widget_source("layout.css")))
 
 
 def picture(frame: pd.DataFrame, caption: object, *, is_input: bool = False) -> Picture:

@@ -1,6 +1,7 @@
 """The number explorer."""
 
 from collections.abc import Iterable
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import ipywidgets
@@ -8,10 +9,10 @@ import pandas as pd
 import traitlets
 
 from isalab.catalog.bits import set_bits
-from isalab.catalog.lookup import TargetLike, find_target
+from isalab.catalog.lookup import TargetLike
 from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError, choice
-from isalab.folders import WIDGETS
+from isalab.folders import widget_source
 from isalab.markup import Html, join, tag
 from isalab.numerics.arrays import as_pattern
 from isalab.numerics.base import ROUNDINGS, NumberFormat, number_text
@@ -20,13 +21,13 @@ from isalab.numerics.lookup import FP8_FORMATS, all_formats, number_format
 from isalab.numerics.readings import target_readings
 from isalab.numerics.typed import Typed, parse_value
 from isalab.views import number_markup
-from isalab.views.base import Shown, View, call, canonical_list
-from isalab.views.controls import BitStrip, Picker
+from isalab.views.base import Shown, View, call, canonical_list, target_name
+from isalab.views.controls import BitStrip, Picker, reveal
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_STYLES = (WIDGETS / "numbers.css").read_text(encoding="utf-8")
+_STYLES = widget_source("numbers.css")
 
 
 class _FieldStrip(BitStrip):
@@ -87,9 +88,8 @@ class NumberExplorer(View):
         return plots.number_line(pd.concat(frames))
 
     def _build_controls(self) -> None:
-        style = {"description_width": "auto"}
-        field = {"style": style, "continuous_update": False, "layout": {"width": "230px"}}
-        menu = {"style": style, "layout": {"width": "200px"}}
+        field = {"continuous_update": False, "layout": {"width": "230px"}}
+        menu = {"layout": {"width": "200px"}}
         titles = [(found.title, name) for name, found in all_formats().items()]
         self._formats = ipywidgets.Dropdown(description="Format", options=titles, **menu)
         self._value = ipywidgets.Text(description="Value", **field)
@@ -114,18 +114,13 @@ class NumberExplorer(View):
             ("rounding", self._rounding),
             ("targets", self._targets),
         ):
-            control.observe(lambda change, name=name: self._enter(name, change.new), "value")
-        self._strip.observe(
-            lambda change: self._enter("bits", sum(1 << bit for bit in change.new)), "set_bits"
+            self._on_input(control, partial(self._enter, name))
+        self._on_input(
+            self._strip, lambda ones: self._enter("bits", sum(1 << bit for bit in ones)), "set_bits"
         )
 
     def _enter(self, name: str, entered: object) -> None:
-        if not self._is_syncing:
-            with self._syncing():
-                setattr(self, name, entered)
-                if name == "bits":
-                    self.value = None
-            self._refresh()
+        self._update(**{name: entered} | ({"value": None} if name == "bits" else {}))
 
     def _forget_value(self, _: object) -> None:
         if not self._is_syncing:
@@ -138,7 +133,7 @@ class NumberExplorer(View):
             self._enter("bits", int(patterns[0]))
 
     def _show(self) -> Shown:
-        self.targets = self._targets.value = canonical_list(self.targets, lambda name: find_target(name).name)
+        self.targets = self._targets.value = canonical_list(self.targets, target_name)
         is_open = str(self.format).strip().lower() in FP8_FORMATS
         found = number_format(self.format, next(iter(self.targets), None) if is_open else None)
         self._formats.value = found.name
@@ -152,7 +147,7 @@ class NumberExplorer(View):
         ]
         readings = target_readings(found, self.targets)
         is_fp8 = any(found.name in flavours.values() for flavours in FP8_FORMATS.values())
-        self._targets.layout.display = None if is_fp8 else "none"
+        reveal(is_fp8, self._targets)
         typed = None if self.value is None else parse_value(self.value)
         self.bits = pattern = self._pattern_for(found, typed)
         self._last = found, pattern

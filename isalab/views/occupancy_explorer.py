@@ -5,14 +5,14 @@ from typing import Any
 
 import traitlets
 
-from isalab.catalog.lookup import TargetLike, find_target
+from isalab.catalog.lookup import TargetLike
 from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError, choice
 from isalab.markup import aside, join, table, tag
 from isalab.throughput.capacities import capacities
 from isalab.throughput.charts import staircase
 from isalab.throughput.occupancy import LIMITS, RESOURCES, Occupancy, occupancy, occupancy_steps
-from isalab.views.base import Shown, View, call, canonical_list
+from isalab.views.base import Shown, View, call, canonical_list, target_name
 from isalab.views.controls import Chips, Picker
 from isalab.views.fields import number_field
 from isalab.views.svg_charts import charts
@@ -68,7 +68,7 @@ class OccupancyExplorer(View):
 
     @traitlets.validate("targets")
     def _spell_targets(self, proposal: Any) -> list[str]:
-        return canonical_list(proposal.value, lambda name: find_target(name).name)
+        return canonical_list(proposal.value, target_name)
 
     def _show(self) -> Shown:
         resource = choice("resource", self.resource, RESOURCES)

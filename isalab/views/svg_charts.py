@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import cache
 from math import log
 
-from isalab.folders import WIDGETS
+from isalab.folders import widget_source
 from isalab.markup import Html, aside, join, tag
 from isalab.throughput.charts import Axis, Chart, Point, Series, number_text
 
@@ -40,7 +40,7 @@ def charts(*sized: tuple[Chart, int], height: int = 270) -> Html:
 
 @cache
 def _styles() -> Html:
-    return tag("style", Html((WIDGETS / "charts.css").read_text(encoding="utf-8")))
+    return tag("style", Html(widget_source("charts.css")))
 
 
 def _scale(axis: Axis, start: float, end: float) -> Callable[[float], float]:

@@ -10,13 +10,13 @@ import anywidget
 import traitlets
 
 from isalab.errors import IsalabError
-from isalab.folders import WIDGETS
+from isalab.folders import widget_source
 
 
 class Upload(anywidget.AnyWidget):
     """Keeps the latest file in a temporary folder, for as long as the widget lives."""
 
-    _esm = (WIDGETS / "upload.js").read_text(encoding="utf-8")
+    _esm = widget_source("upload.js")
     max_bytes = traitlets.Int(256 * 2**20).tag(sync=True)
 
     def __init__(self, take: Callable[[Path], None], fail: Callable[[IsalabError], None]) -> None:

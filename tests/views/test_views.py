@@ -90,3 +90,9 @@ def test_the_explorer_says_what_is_missing_and_draws_its_figure():
     assert "No known matrix rate for this choice: MI100" in static(view)
     assert "implies about 1856 MHz" in static(view)
     assert len(view.figure().axes[0].patches) == 1
+
+
+def test_bars_fields_and_lines_carry_their_sizes_and_strokes():
+    assert 'style="width: 100.0%; background-color: #' in static(ThroughputExplorer())
+    assert 'style="grid-column: span 9; background: #' in static(isalab.views.EncodingInspector())
+    assert 'style="stroke-dasharray: ' in static(isalab.views.OccupancyExplorer())

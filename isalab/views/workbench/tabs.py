@@ -17,7 +17,7 @@ from isalab.matrix.lookup import nearest_instruction, spelled_instruction
 from isalab.matrix.operations import operation_names
 from isalab.throughput.occupancy import occupancy
 from isalab.throughput.peaks import peaks
-from isalab.views.base import State, View
+from isalab.views.base import State, View, target_name
 from isalab.views.catalog_browser import CatalogBrowser
 from isalab.views.comparer import Comparer
 from isalab.views.encoding_inspector import EncodingInspector
@@ -44,10 +44,6 @@ class Tab:
     example: Callable[[str], State]
 
 
-def _target(name: str) -> str:
-    return find_target(name).name
-
-
 def _decodable(name: str) -> str:
     return find_isa(name).name
 
@@ -72,20 +68,20 @@ def _matrix_device(name: str) -> str:
 
 def _with_fp8(name: str) -> str:
     if find_target(name).architecture.fp8 == "none":
-        raise IsalabError(f"{_target(name)} has no 8-bit floats.")
-    return _target(name)
+        raise IsalabError(f"{target_name(name)} has no 8-bit floats.")
+    return target_name(name)
 
 
 def _with_intrinsics(name: str) -> str:
     if intrinsics(name).empty:
-        raise IsalabError(f"{_target(name)} has no matrix intrinsics.")
-    return _target(name)
+        raise IsalabError(f"{target_name(name)} has no matrix intrinsics.")
+    return target_name(name)
 
 
 def _with_layouts(name: str) -> str:
     if not operation_names(find_target(name)):
-        raise IsalabError(f"{_target(name)} has no matrix instruction with a known layout.")
-    return _target(name)
+        raise IsalabError(f"{target_name(name)} has no matrix instruction with a known layout.")
+    return target_name(name)
 
 
 def neighbours(name: str) -> list[str]:
@@ -138,7 +134,7 @@ def _gemm(device: str) -> State:
 
 def _occupying(name: str) -> str:
     occupancy(name, 1)
-    return _target(name)
+    return target_name(name)
 
 
 TABS = {

@@ -7,12 +7,12 @@ import pandas as pd
 import traitlets
 
 from isalab.catalog.devices import all_devices
-from isalab.catalog.lookup import TargetLike, canonical_name, find_target
+from isalab.catalog.lookup import TargetLike, canonical_name
 from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError, choice
 from isalab.markup import Html, block, join, tag
-from isalab.views.base import Shown, View, canonical
-from isalab.views.controls import Chips, TabStrip
+from isalab.views.base import Shown, View, canonical, target_name
+from isalab.views.controls import Chips, TabStrip, reveal
 from isalab.views.workbench.panes import Pane
 from isalab.views.workbench.routes import Route, find_routes
 from isalab.views.workbench.tabs import TABS
@@ -44,16 +44,14 @@ class Workbench(View):
         self._searched = ""
         self._routes: list[Route] = []
         self._next_route: Route | None = None
-        style = {"description_width": "auto"}
         box = ipywidgets.Text(
             description="Look up",
             placeholder="a mnemonic, enum, format, device or hex, then Enter",
             continuous_update=False,
-            style=style,
             layout={"flex": "1 1 420px"},
         ).add_class("isalab-search")
         self._targets = ipywidgets.Dropdown(
-            description="Target", options=_target_options(), style=style, layout={"width": "260px"}
+            description="Target", options=_target_options(), layout={"width": "260px"}
         )
         self._readings = Chips("Try", {text: text for text in _SUGGESTIONS})
         self._tabs = TabStrip("Views", {name: name for name in TABS})
@@ -95,7 +93,7 @@ class Workbench(View):
 
     def _on_own_target(self, change: Any) -> None:
         """A target that the user picks inside a tab becomes the shared one."""
-        if not self._is_syncing and change.new != canonical(self.target, lambda name: find_target(name).name):
+        if not self._is_syncing and change.new != canonical(self.target, target_name):
             self.target = change.new
 
     def _show(self) -> Shown:
@@ -111,7 +109,7 @@ class Workbench(View):
         if route and route.state:
             pane.view._update(**route.state)
         for other in self._panes.values():
-            other.view.layout.display = None if other is pane else "none"
+            reveal(other is pane, other.view)
         if miss:
             raise miss
         notes = [f"The target is now {target}." * (target != before), pane.note]
