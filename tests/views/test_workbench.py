@@ -105,7 +105,7 @@ def test_a_target_picked_inside_a_tab_is_shared(tab):
         ("4096×512×8192 fp8", "GEMM", "MI355X", "4096, 512, 8192, 'fp8'"),
         ("AMD Radeon RX 7900 XTX", "Peaks", "RX 7900 XTX", "peaks(['RX 7900 XTX']"),
         ("bf16 MI300X", "Peaks", "MI300X", "1307.4 TFLOPS"),
-        ("rdna4", "Compare", "gfx1201", "['gfx1151', 'gfx1201']"),
+        ("rdna4", "Compare", "gfx1201", "['gfx1100', 'gfx1201']"),
         ("MI300X vs H100 SXM", "Compare", "H100 SXM", "['MI300X', 'H100 SXM']"),
     ],
 )

@@ -47,6 +47,8 @@ def cases() -> list[tuple[str, Callable[[], Any], str, list[Any]]]:
         ("LayoutExplorer", views.LayoutExplorer, "operand", ["A", "D"]),
         ("GemmExplorer", views.GemmExplorer, "m", [512, 4096]),
         ("OccupancyExplorer", views.OccupancyExplorer, "vgprs", [64, 96]),
+        ("Workbench, search", views.Workbench, "search", ["v_mfma_f32_16x16x32_bf16", "aux=17"]),
+        ("Workbench, target", views.Workbench, "target", ["MI300X", "RX 9070 XT"]),
         ("CatalogBrowser, intrinsics", views.CatalogBrowser, "search", ["f16", ""]),
         (
             "CatalogBrowser, largest table",

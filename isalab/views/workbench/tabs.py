@@ -90,7 +90,8 @@ def neighbours(name: str) -> list[str]:
     line = [
         found
         for found in architectures()
-        if found.vendor == own.vendor and found.name.startswith("RDNA") == own.name.startswith("RDNA")
+        if (found.vendor, found.name.startswith("RDNA")) == (own.vendor, own.name.startswith("RDNA"))
+        and (found is own or not found.name.endswith(".5"))  # A half step is no generation.
     ]
     place = line.index(own)
     other = line[place - 1 if place else 1].targets[0]
