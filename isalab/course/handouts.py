@@ -70,7 +70,9 @@ def run_notebook(notebook: Notebook) -> None:
 
     # With no folders to search, the kernel is this Python, whatever else is installed as "python3".
     kernel = AsyncKernelManager(kernel_spec_manager=KernelSpecManager(kernel_dirs=[]))
-    client = NotebookClient(notebook, kernel, timeout=_SECONDS_PER_CELL, store_widget_state=False)
+    client = NotebookClient(
+        notebook, kernel, timeout=_SECONDS_PER_CELL, store_widget_state=False, coalesce_streams=True
+    )
     with tempfile.TemporaryDirectory() as scratch:
         if os.name == "posix":  # The kernel then opens no port, and so has no warning to print about it.
             kernel.transport, kernel.ip = "ipc", str(Path(scratch, "kernel"))

@@ -50,7 +50,7 @@ def site(notebooks: Mapping[Path, Any], solutions: bool) -> dict[str, str]:
         home = tag("nav", tag("a", _COURSE, href=INDEX), edition)
         files[page_name(path)] = _document(f"{title}{edition}", home, body)
     about = (
-        "These pages are still copies of Jupyter notebooks. To use the views and have your answers marked, "
+        "These pages are static copies of Jupyter notebooks. To use the views and have your answers marked, "
         "install isalab and run `isalab lab`. You need no GPU."
     )
     contents = tag("h1", _COURSE, edition), tag("p", prose(about)), tag("ul", *entries, css="contents")

@@ -239,6 +239,10 @@ def test_neither_feedback_nor_hints_hold_the_answer(name):
     assert not spellings & words
 
 
+def test_the_packed_wait_is_the_one_that_the_lesson_opens_with():
+    assert solved("3.5")(63, 0) == 0xC07F
+
+
 def test_a_percentage_is_a_fraction():
     error = solved("6.6")
     assert all(course.check("6.6", answer) for answer in (round(error, 2), 100 * error, f"{error:.0%}"))
@@ -295,7 +299,7 @@ def test_a_students_text_stays_text():
 def test_hints_and_solutions_by_name():
     assert repr(course.hint(" Exercise 2.4")) == repr(course.hint(2.4))
     assert "<details>" in course.hint("2.4")._repr_html_()[0]
-    assert "def decode_e2m3(bits):\n    sign" in repr(course.solution("2.4"))
+    assert "def decode_e2m3(bits, bias=1):\n    sign" in repr(course.solution("2.4"))
     with pytest.raises(isalab.IsalabError, match=r"Unknown exercise '2\.9'"):
         course.check("2.9", 1)
 

@@ -143,7 +143,8 @@ def test_in_a_browser_the_pages_fetch_nothing_and_fit_on_paper(exported, chromiu
 
     folder, requests, errors = exported[0], [], []
     overflowing = """[...document.querySelectorAll('.output, .output .scroll')]
-        .filter(box => box.scrollWidth > box.clientWidth + 1).map(box => box.innerText.slice(0, 60))"""
+        .filter(box => box.checkVisibility() && box.scrollWidth > box.clientWidth + 1)
+        .map(box => box.innerText.slice(0, 60))"""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)
         page = browser.new_page(viewport={"width": 688, "height": 1000})  # A4, less the margins.

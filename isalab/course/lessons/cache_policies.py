@@ -49,7 +49,7 @@ def a_policy_for_cdna3(answer: object) -> None:
         "Here the hint is a number in bits 0 to 2, and the scope is a number in bits 3 and 4.",
         "Scopes count up from 0: CU, shader engine, device, system. Shift yours left by 3.",
     ),
-    solution="aux = 3 << 3 | 2  # System scope, high-temporal",
+    solution="aux = (3 << 3) | 2  # System scope, high-temporal",
     moral="aux=26 is `th:TH_LOAD_HT scope:SCOPE_SYS`. On RDNA4, think of two small numbers, not of flags.",
 )
 def a_policy_for_rdna4(answer: object) -> None:
@@ -98,8 +98,9 @@ def all_but_one_kind(answer: object) -> None:
     ),
     solution="""
         def port_aux(aux):
-            sc0, nt, sc1 = aux & 1, aux >> 1 & 1, aux >> 4 & 1
-            return (2 * sc1 + sc0) << 3 | nt
+            sc0, nt, sc1 = aux & 1, (aux >> 1) & 1, (aux >> 4) & 1
+            scope = 2 * sc1 + sc0
+            return (scope << 3) | nt
     """,
     moral="Of the eight values, only 0 and 16 keep their number. Port the meaning, never the number. "
     "`isalab.translate_cache_policy` does this for any two targets.",

@@ -117,7 +117,13 @@ def types_that_lost(answer: object) -> None:
 )
 def devices_with_an_instruction(function: object) -> None:
     matrix, table = isalab.matrix_instructions(), isalab.devices()
-    for mnemonic in ("v_mfma_f32_16x16x8_xf32", "v_wmma_f32_16x16x16_f16", "v_mfma_f32_16x16x16_f16", "v_no"):
+    # Each has one spelling, and LLVM and the manuals agree on who has it. The last does not exist.
+    for mnemonic in (
+        "v_mfma_f32_16x16x8_xf32",
+        "v_mfma_f32_16x16x32_fp8_fp8",
+        "v_wmma_f32_16x16x32_f16",
+        "v_mfma_f32_64x64x8_f16",
+    ):
         targets = matrix["target"][matrix["instruction"] == mnemonic]
         right = set(table.index[table["target"].isin(targets)])
         given = read_result(function, (mnemonic,), _devices)

@@ -52,7 +52,7 @@ def dwords_as_bytes(answer: object) -> None:
     ),
     solution="""
         def field(word, bit_offset, bits):
-            return word >> bit_offset & (1 << bits) - 1
+            return (word >> bit_offset) & ((1 << bits) - 1)
     """,
     moral="A shift and a mask. A disassembler is this function, and a table of where the fields are.",
 )
@@ -76,11 +76,11 @@ def extract_a_field(function: object) -> None:
 @exercise(
     "3.3",
     hints=(
-        "Find a number for each of `src0`, `vsrc1`, `vdst` and `op`. 2.0 is in the table of source codes.",
+        "Find a number for each of `src0`, `vsrc1`, `vdst` and `op`. The table has a code for 2.0.",
         "Shift each number left by its field's offset, and join them with `|`. Bit 31 stays 0.",
     ),
-    solution="word = 5 << 25 | 7 << 17 | 9 << 9 | 244  # op, vdst, vsrc1, src0",
-    moral="The word is 0x0a0e12f4. The constant cost no extra bytes, because 2.0 has a source code.",
+    solution="word = (5 << 25) | (7 << 17) | (9 << 9) | 244  # op, vdst, vsrc1, src0",
+    moral="The word is 0x0a0e12f4. The constant cost no extra bytes, because `src0` has a code for 2.0.",
 )
 def assemble_by_hand(answer: object) -> None:
     right = isalab.encode("v_mul_f32", _TARGET, vdst=7, src0=244, vsrc1=9)
@@ -128,7 +128,8 @@ def the_loosest_wait(answer: object) -> None:
     ),
     solution="""
         def waitcnt(vmcnt, lgkmcnt):
-            return (vmcnt >> 4) << 14 | lgkmcnt << 8 | 7 << 4 | vmcnt & 15
+            high, low = vmcnt >> 4, vmcnt & 0b1111
+            return (high << 14) | (lgkmcnt << 8) | (0b111 << 4) | low
     """,
     moral="`waitcnt(63, 0)` is 0xC07F, the number that this lesson began with. It is right for this "
     "layout only, so write `lgkmcnt(0)` and let the assembler pack it.",

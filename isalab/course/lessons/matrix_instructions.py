@@ -36,7 +36,7 @@ def locate_an_element(answer: object) -> None:
 @exercise(
     "5.2",
     hints=(
-        "Open A in the explorer. Which row do lanes 0, 1 and 16 have? Which four columns?",
+        "Look at the picture of A. Which row do lanes 0, 1 and 16 have? Which four columns?",
         "The row is `lane % 16`. The group, `lane // 16`, picks one run of four neighbours along K.",
     ),
     solution="""
@@ -44,8 +44,7 @@ def locate_an_element(answer: object) -> None:
             row, group = lane % 16, lane // 16
             return [matrix[row, 4 * group + item] for item in range(4)]
     """,
-    moral="All 256 elements are in place. A lane's four values are neighbours in a row-major A, so one "
-    "8-byte load fetches them.",
+    moral="If A is stored row by row, a lane's four values are neighbours, so one 8-byte load fetches them.",
 )
 def load_a(function: object) -> None:
     mark_load(isalab.mma(*_SMALL), "A", function)
@@ -62,7 +61,7 @@ def load_a(function: object) -> None:
             column, group = lane % 16, lane // 16
             return [matrix[4 * group + item, column] for item in range(4)]
     """,
-    moral="B mirrors A. In a row-major B, a lane's four values are a whole row apart; if B is stored "
+    moral="B mirrors A. Stored row by row, a lane's four values are a whole row apart; if B is stored "
     "transposed, they are neighbours and `load_a` serves for both.",
 )
 def load_b(function: object) -> None:
@@ -133,7 +132,7 @@ def store_d(function: object) -> None:
                 d = mfma.run(mfma.from_lanes("A", a_lanes), mfma.from_lanes("B", b_lanes), d)
             return d
     """,
-    moral="You wrote the inner loop of a GEMM. C and D share a layout, so the sums stay in their registers "
+    moral="This is the inner loop of a GEMM. C and D share a layout, so the sums stay in their registers "
     "until the loop ends, and are stored once.",
 )
 def a_loop_over_k(function: object) -> None:

@@ -82,20 +82,20 @@ def where_a_sum_stalls(answer: object) -> None:
 @exercise(
     "2.4",
     hints=(
-        "`bits >> 3 & 0b11` is the exponent. Take the other two fields in the same way.",
+        "`(bits >> 3) & 0b11` is the exponent. Take the other two fields in the same way.",
         "Exponent 0 is the special case: no leading 1, and the power of two that exponent 1 has.",
     ),
     solution="""
-        def decode_e2m3(bits):
-            sign, exponent, mantissa = bits >> 5, bits >> 3 & 0b11, bits & 0b111
+        def decode_e2m3(bits, bias=1):
+            sign, exponent, mantissa = bits >> 5, (bits >> 3) & 0b11, bits & 0b111
             if exponent == 0:
-                magnitude = mantissa / 8 * 2 ** (1 - 1)
+                magnitude = mantissa / 8 * 2 ** (1 - bias)
             else:
-                magnitude = (1 + mantissa / 8) * 2 ** (exponent - 1)
+                magnitude = (1 + mantissa / 8) * 2 ** (exponent - bias)
             return -magnitude if sign else magnitude
     """,
-    moral="All 64 patterns are right. Change the widths and the bias, and add the special values, and this "
-    "decodes every signed float in the lesson.",
+    moral="With other widths and another bias, and with cases for infinity and NaN, this decodes every "
+    "signed float in the lesson.",
 )
 def a_decoder(function: object) -> None:
     table = isalab.number_format("e2m3").values()

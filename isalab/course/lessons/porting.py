@@ -132,7 +132,7 @@ def port_a_load(function: object) -> None:
 @exercise(
     "7.6",
     hints=(
-        "Switch the explorer to D, and follow lane 0 and lane 16 through their eight registers.",
+        "In the picture of D, follow lane 0 and lane 16 through their eight registers.",
         "On gfx1100 the halves of the wave take turns row by row. On gfx1201 each has a block of rows.",
     ),
     solution="""
@@ -140,7 +140,7 @@ def port_a_load(function: object) -> None:
             return 8 * (lane // 16) + register, lane % 16
     """,
     moral="D has eight registers on both targets, so the old store compiles, runs, and shuffles the rows. "
-    "Only a test against a reference finds that.",
+    "No compiler warns of that.",
 )
 def port_a_store(function: object) -> None:
     old = {"That is still gfx1100's layout. The rows have moved.": isalab.mma(_WMMA, "gfx1100")}

@@ -159,7 +159,7 @@ def a_staircase(function: object) -> None:
     solution="""
         rows = isalab.gemm_timings().query("device == 'H100 SXM' and dtype == 'bf16'")
         ideal = isalab.estimate_gemm("H100 SXM", rows.m, rows.n, rows.k, "bf16").roofline_us
-        median_error = np.median(abs(ideal.to_numpy() / rows.time_us.to_numpy() - 1))
+        median_error = np.median(abs(ideal.to_numpy() / rows.time_us.to_numpy() - 1))  # 0.35
     """,
     moral="A roofline is a bound to compare against, and a poor forecast. Before you trust any model, "
     "hold it against measurements in this way.",
