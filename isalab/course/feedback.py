@@ -43,7 +43,7 @@ class Feedback:
             *(tag("p", prose(paragraph)) for paragraph in self._paragraphs),
             tag("details", tag("summary", "More help"), prose(self._folded)) if self._folded else "",
         )
-        box = tag("div", text, self._picture or "", css=f"feedback {self._kind}", role="status")
+        box = tag("div", text, self._picture or "", css=f"feedback is-{self._kind}", role="status")
         return page(styles("feedback.css"), box), {"isalab_feedback": self._kind}
 
     def _heading(self) -> str:

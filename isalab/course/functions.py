@@ -3,7 +3,8 @@
 import copy
 import math
 import traceback
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from isalab.course.exercise import Unanswered, Wrong
 
 Case = tuple[Any, ...]
 
+_MOST_ITEMS = 10_000
+
 
 def call(function: Any, *arguments: object) -> Any:
     """The result. The function gets copies, so that it cannot change what it is marked against."""
@@ -20,6 +23,8 @@ def call(function: Any, *arguments: object) -> Any:
         raise Wrong(f"Pass the function itself, with no brackets after its name, and not {shown(function)}.")
     try:
         result = function(*map(copy.copy, arguments))
+        if isinstance(result, Iterator):  # A generator's code runs, and may fail, only now.
+            result = list(islice(result, _MOST_ITEMS))
     except Exception as error:
         raise Wrong(
             f"{call_text(function, arguments)} raised {type(error).__name__}: {error}",

@@ -142,6 +142,7 @@ WRONG = {
         (lambda m, lane: m[lane % 16], "count of values is 16"),
         (lambda m, lane: [0, 0, 0, 0], "not from A"),
         (lambda m, lane: m[lane, :4], "16)` raised IndexError"),
+        (lambda m, lane: (m[lane, k] for k in range(4)), "16)` raised IndexError"),
     ],
     "5.3": [(solved("5.2"), "transpose of B")],
     "5.4": [
