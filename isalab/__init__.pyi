@@ -1,5 +1,6 @@
 # The public API. `__init__.py` reads this file to know where each name is.
 
+from . import course as course
 from . import plots as plots
 from . import views as views
 from .catalog.cache_policy import cache_policies, cache_policy

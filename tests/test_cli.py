@@ -41,3 +41,13 @@ def test_lab_sets_only_the_folder_the_page_and_what_root_needs(monkeypatch, user
     assert lab_arguments(Path("work"), ["--port=1"]) == [*ours, *extra, "--port=1"]
     theirs = ["--notebook-dir=other", "--allow-root"]
     assert lab_arguments(Path("work"), theirs) == [ours[1], *theirs]
+
+
+def test_handouts_says_where_they_are_or_what_is_wrong(write, tmp_path, capsys):
+    notebook = write("mine/notes.ipynb", '{"nbformat": 4, "nbformat_minor": 4, "metadata": {}, "cells": []}')
+    arguments = ["handouts", str(tmp_path / "out"), "--solutions", "--notebooks"]
+    assert cli.main([*arguments, str(notebook.parent)]) == 0
+    assert "index.html" in capsys.readouterr().out
+    assert "with solutions" in (tmp_path / "out/notes.html").read_text(encoding="utf-8")
+    assert cli.main([*arguments, str(tmp_path / "nowhere")]) == 1
+    assert capsys.readouterr().err.count("\n") == 1

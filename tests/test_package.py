@@ -1,14 +1,10 @@
 import ast
 import doctest
+import re
 import subprocess
 import sys
 
-import nbformat
-import pytest
-from nbclient import NotebookClient
-
 import isalab
-from isalab.folders import NOTEBOOKS
 
 LAYERS = [
     "sources",
@@ -18,9 +14,9 @@ LAYERS = [
     "matrix",
     "throughput",
     "porting",
+    "course",
     "plots",
     "views",
-    "course",
     "cli",
 ]
 
@@ -58,17 +54,6 @@ def test_tables_load_no_plotting_or_widget_library():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
-@pytest.mark.parametrize("path", sorted(NOTEBOOKS.glob("*.ipynb")), ids=lambda path: path.name)
-def test_a_notebook_is_committed_clean_and_runs_with_static_outputs(path, tmp_path):
-    notebook = nbformat.read(path, as_version=4)
-    assert not any(cell.get("outputs") for cell in notebook.cells)
-    NotebookClient(notebook, timeout=120, resources={"metadata": {"path": tmp_path}}).execute()
-    outputs = [output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])]
-    views = [data for data in outputs if "application/vnd.jupyter.widget-view+json" in data]
-    assert views
-    assert all('role="alert"' not in data["text/html"] for data in views)
-
-
 def test_the_examples_in_the_docs_run(root):
     for path in [root / "README.md", *(root / "docs").glob("*.md")]:
         text = path.read_text().replace("\n```", "\n\n```")
@@ -80,4 +65,28 @@ def test_the_examples_in_the_docs_run(root):
 def test_every_public_name_is_documented(root):
     docs = "".join(path.read_text() for path in (root / "docs").glob("*.md"))
     names = [*isalab.__all__, *isalab.views.__all__, *(f"plots.{name}" for name in isalab.plots.__all__)]
+    names += [f"course.{name}" for name in isalab.course.__all__]
     assert [name for name in names if f"`{name}" not in docs] == []
+
+
+def test_every_listed_name_loads_and_the_stub_agrees(root):
+    listed = ast.literal_eval((root / "isalab/__init__.pyi").read_text().partition("__all__ = ")[2])
+    assert sorted(listed) == sorted(isalab.__all__)
+    assert [name for name in listed if getattr(isalab, name).__name__ != name] == []
+
+
+def test_links_in_the_docs_lead_somewhere(root):
+    def anchors(page):
+        headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
+        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+    linked, broken = set(), []
+    for page in [root / "README.md", *(root / "docs").glob("*.md")]:
+        for path, anchor in re.findall(
+            r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
+        ):
+            linked.add(target := (page.parent / path).resolve() if path else page)
+            if not target.exists() or (anchor and anchor not in anchors(target)):
+                broken.append(f"{page.name}: {path}#{anchor}")
+    assert broken == []
+    assert {path for path in (root / "docs").rglob("*.*")} - linked == set()

@@ -6,6 +6,7 @@ from argparse import Namespace
 from pathlib import Path
 from typing import Any
 
+import isalab
 from isalab.errors import IsalabError
 from isalab.folders import NOTEBOOKS
 
@@ -24,6 +25,17 @@ def add_notebook_commands(commands: Any) -> None:
     notebooks = commands.add_parser("notebooks", help="only copy the notebooks; no file is overwritten")
     notebooks.add_argument("folder", metavar="DIR")
     notebooks.set_defaults(run=_notebooks)
+    handouts = commands.add_parser("handouts", help="export the tour and the lessons as static HTML")
+    handouts.add_argument("folder", metavar="DIR")
+    handouts.add_argument("--solutions", action="store_true", help="put a solution under each exercise")
+    handouts.add_argument("--notebooks", metavar="FOLDER", help="export your own copies instead")
+    handouts.set_defaults(run=_handouts)
+
+
+def _handouts(options: Namespace) -> int:
+    index = isalab.course.export_handouts(options.folder, options.solutions, options.notebooks)
+    print(f"Wrote the handouts. Open {index}")
+    return 0
 
 
 def _notebooks(options: Namespace) -> int:

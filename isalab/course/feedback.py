@@ -2,9 +2,9 @@
 
 import re
 from dataclasses import dataclass
-from importlib.resources import files
 from typing import Any
 
+from isalab.folders import widget_source
 from isalab.markup import Html, code, join, page, tag
 
 # The sign and the words tell the kinds apart without colour.
@@ -56,4 +56,4 @@ def prose(text: str) -> Html:
 
 
 def styles(name: str) -> Html:
-    return tag("style", Html(files("isalab.course").joinpath(name).read_text(encoding="utf-8")))
+    return tag("style", Html(widget_source(name)))

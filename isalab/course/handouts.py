@@ -84,7 +84,7 @@ def _read(path: Path) -> Notebook:
 
     text = open_source(path).text
     try:
-        notebook = nbformat.reads(text, as_version=4)  # type: ignore[no-untyped-call]
+        notebook = nbformat.reads(text, as_version=4)
         nbformat.validate(notebook)
     except (ValueError, TypeError, AttributeError, nbformat.ValidationError) as error:
         raise IsalabError(f"{path} is not a whole notebook: {str(error).splitlines()[0]}") from error

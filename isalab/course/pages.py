@@ -137,4 +137,4 @@ def _output(output: Any, path: Path, links: Mapping[str, str]) -> Html:
     if "text/markdown" in data:
         return _markdown(data["text/markdown"], path, links)
     text = output.get("text") or "\n".join(output.get("traceback", ())) or data.get("text/plain", "")
-    return tag("div", tag("pre", strip_ansi(text)), css="output")  # type: ignore[no-untyped-call]
+    return tag("div", tag("pre", strip_ansi(text)), css="output")

@@ -12,7 +12,7 @@ from isalab.catalog.lookup import TargetLike
 from isalab.catalog.search import search
 from isalab.catalog.targets import all_targets
 from isalab.errors import IsalabError, choice
-from isalab.markup import Html, frame_table, join, plain, tag
+from isalab.markup import Html, join, plain, table, tag
 from isalab.views.base import Shown, View, call, canonical, target_name
 from isalab.views.controls import Chips, reveal
 
@@ -28,7 +28,7 @@ TABLES = {
     "devices": "vendor",
 }
 _TAKES_TARGET = ("intrinsics", "matrix_instructions")
-_STATIC_ROWS = 20
+_STATIC_ROWS, _STATIC_COLUMNS = 20, 10  # What fits a printed page.
 _GRID_OPTIONS: dict[str, Any] = {
     "layout": {"topStart": None, "topEnd": None, "bottomStart": "pageLength", "bottomEnd": "paging"},
     "maxBytes": 0,
@@ -107,7 +107,9 @@ class CatalogBrowser(View):
     def _static_body(self) -> Html:
         rest = len(self._shown.frame) - _STATIC_ROWS
         more = tag("p", f"and {rest} more", css="quiet") if rest > 0 else ""
-        return join(self._shown.body, frame_table(self._shown.frame.head(_STATIC_ROWS)), more)
+        shown = _for_display(self._shown.frame.head(_STATIC_ROWS)).iloc[:, :_STATIC_COLUMNS]
+        listed = table(list(shown.columns), shown.to_numpy().tolist()) if len(shown) else ""
+        return join(self._shown.body, listed, more)
 
 
 def _targets_with_matrix() -> list[str]:

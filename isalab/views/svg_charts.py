@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import cache
-from math import log
+from math import inf, log
 
 from isalab.folders import widget_source
 from isalab.markup import Html, aside, join, tag
@@ -10,6 +10,7 @@ from isalab.throughput.charts import Axis, Chart, Point, Series, number_text
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 62, 14, 6, 42
 _LINE_WIDTH = 2
+_CHARACTER_WIDTH = 7
 # Outlines around the origin, for matplotlib's names of markers.
 _MARKERS = {
     "o": "m-4.5 0a4.5 4.5 0 1 0 9 0a4.5 4.5 0 1 0-9 0z",
@@ -49,6 +50,16 @@ def _scale(axis: Axis, start: float, end: float) -> Callable[[float], float]:
     return lambda value: start + (warp(value) - low) * factor
 
 
+def _legible(axis: Axis, to_x: Callable[[float], float]) -> Iterable[tuple[float, str]]:
+    """The ticks, without those whose label would touch the one before."""
+    free_from = -inf
+    for tick, label in axis.ticks.items():
+        half = (len(label) + 1) * _CHARACTER_WIDTH / 2
+        if to_x(tick) - half >= free_from:
+            free_from = to_x(tick) + half
+            yield tick, label
+
+
 def _svg(chart: Chart, width: int, height: int) -> Html:
     right, bottom = width - _RIGHT, height - _BOTTOM
     to_x, to_y = _scale(chart.x, _LEFT, right), _scale(chart.y, bottom, _TOP)
@@ -63,7 +74,7 @@ def _svg(chart: Chart, width: int, height: int) -> Html:
     grid += "".join(f"M{_LEFT} {to_y(tick):.1f}H{right}" for tick in chart.y.ticks)
     parts = [
         tag("path", css="grid", d=f"{grid}M{_LEFT} {_TOP}V{bottom}H{right}"),
-        *(text(label, to_x(tick), bottom + 16) for tick, label in chart.x.ticks.items()),
+        *(text(label, to_x(tick), bottom + 16) for tick, label in _legible(chart.x, to_x)),
         *(text(label, _LEFT - 6, to_y(tick) + 4, "end") for tick, label in chart.y.ticks.items()),
         text(chart.x.label, (_LEFT + right) / 2, height - 6, css="label"),
         text(chart.y.label, -(_TOP + bottom) / 2, 12, css="label", transform="rotate(-90)"),

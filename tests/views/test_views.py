@@ -1,3 +1,6 @@
+from itertools import pairwise
+
+import lxml.html
 import pandas as pd
 import pytest
 
@@ -96,3 +99,15 @@ def test_bars_fields_and_lines_carry_their_sizes_and_strokes():
     assert 'style="width: 100.0%; background-color: #' in static(ThroughputExplorer())
     assert 'style="grid-column: span 9; background: #' in static(isalab.views.EncodingInspector())
     assert 'style="stroke-dasharray: ' in static(isalab.views.OccupancyExplorer())
+
+
+def test_a_static_table_reads_as_the_live_one():
+    assert "<td>0x1010</td>" in static(CatalogBrowser())
+
+
+def test_crowded_tick_labels_are_thinned():
+    page = static(isalab.views.GemmExplorer(["MI355X"]))
+    roofline = lxml.html.fromstring(page).xpath("//figure")[0]
+    labels = [(float(each.get("x")), each.text) for each in roofline.xpath(".//text[@y='244.0']")]
+    assert len(labels) > 2
+    assert all(b - a > 3.5 * len(left + right) for (a, left), (b, right) in pairwise(labels))
