@@ -89,4 +89,4 @@ def test_links_in_the_docs_lead_somewhere(root):
             if not target.exists() or (anchor and anchor not in anchors(target)):
                 broken.append(f"{page.name}: {path}#{anchor}")
     assert broken == []
-    assert {path for path in (root / "docs").rglob("*.*")} - linked == set()
+    assert set((root / "docs").rglob("*.*")) - linked == set()
