@@ -25,7 +25,7 @@ def tag(name: str, *content: object, css: str = "", **attributes: object) -> Htm
         for key, value in attributes.items()
         if value is not None
     )
-    classes = f' class="{css}"' if css else ""
+    classes = f' class="{escape(css)}"' if css else ""
     return Html(f"<{name}{classes}{pairs}>{join(*content)}</{name}>")
 
 

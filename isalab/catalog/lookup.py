@@ -13,6 +13,7 @@ from isalab.sources.tensile_capabilities import gfx_name
 
 TargetLike = str | Sequence[int]
 
+_LONGEST_NAME = 200  # A cell of a user's table can be far longer than the patterns below can bear.
 _BRANDING = re.compile(
     r"^(?:amd|instinct|radeon|ai|pro|rx|nvidia|geforce|tesla|rtx)+|(?:oam|graphics|accelerator|gpu)+$"
 )
@@ -81,7 +82,7 @@ def _spelling(name: Any) -> str:
 
 
 def _key(name: TargetLike) -> str:
-    text = re.sub(r"\s|\((?:tm|r)\)|[™®]", "", _spelling(name).lower())
+    text = re.sub(r"\s|\((?:tm|r)\)|[™®]", "", _spelling(name).lower())[:_LONGEST_NAME]
     if gfx := _GFX.fullmatch(text):
         return gfx[1]
     if sm := _SM.fullmatch(text):

@@ -1,6 +1,7 @@
 """Machine code as people paste it."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -8,13 +9,20 @@ from isalab.errors import IsalabError, choice
 
 CodeLike = bytes | bytearray | memoryview | str | np.ndarray | list[int] | tuple[int, ...]
 
-_ENCODING_COMMENT = re.compile(r"encoding:\s*\[([^\]]*)\]")
-_OBJDUMP_COMMENT = re.compile(r"(?://|;)\s*[0-9a-f]{6,16}:((?:\s+[0-9a-f]{8}\b)+)", re.IGNORECASE)
-_ADDRESS = re.compile(r"^\s*(?:0x)?[0-9a-f]+:\s((?:\s*(?:0x)?[0-9a-f]{2,8}\b(?!\w))+)", re.IGNORECASE)
+MAX_CHARACTERS = 256 * 2**20
+_ENCODING_COMMENT = re.compile(r"encoding:\s*+(?:\[([^\]]*+)(\]?)|\Z)")
+# The dwords, and what a cut left of another.
+_OBJDUMP_COMMENT = re.compile(
+    r"(?://|;)\s*+[0-9a-f]{6,16}:((?:\s++[0-9a-f]{8}\b(?! <.{0,999}>:))*+)(\s*+[0-9a-f]{0,7}\s*+\Z)?",
+    re.IGNORECASE,
+)
+_ADDRESS = re.compile(r"^\s*+(?:0x)?[0-9a-f]++:\s((?:\s*+(?:0x)?[0-9a-f]{2,8}\b)++)", re.IGNORECASE)
 # A semicolon straight after one byte or dword and before another starts no comment.
 _SEPARATOR = re.compile(r"(?<=[0-9a-f]);(?= ?(?:0x[0-9a-f]+|[0-9a-f]{2}|[0-9a-f]{8})\b)", re.IGNORECASE)
 _DECORATION = re.compile(r"(?://|;|#).*|^\s*(?:\.byte|\.long|b(?=['\"]))|\\x|[\[\]{}(),'\"`]")
-_TOKEN = re.compile(r"(0x)?([0-9a-f]+)", re.IGNORECASE)
+_TOKEN = re.compile(r"(?:(0x)?([0-9a-f]++)(?![^\s,])|[^\s,]++)", re.IGNORECASE)
+
+Lines = Iterable[tuple[int, str]]  # Each with its number.
 
 
 def as_bytes(code: CodeLike, order: str | None = None) -> bytes:
@@ -33,34 +41,73 @@ def as_bytes(code: CodeLike, order: str | None = None) -> bytes:
 
 
 def _parse(text: str, order: str | None) -> bytes:
+    if len(text) > MAX_CHARACTERS:
+        raise IsalabError(
+            f"The hex is longer than the limit of {MAX_CHARACTERS >> 20} MiB. Pass bytes instead."
+        )
+    if re.match(r"\ufeff?\s*+<(?:!doctype html|html)", text, re.IGNORECASE):
+        raise IsalabError("This is an HTML page, not hex. Copy the raw text instead.")
     text = text.removeprefix("\ufeff")
     # In a listing, the lines with no bytes are labels, directives and headings.
-    if listed := _ENCODING_COMMENT.findall(text):
-        if fixup := next((found for found in listed if re.search(r"\b[A-Z]\b", found)), None):
-            raise IsalabError(f"[{fixup}] has placeholders for a label. Assemble to an object file first.")
-        return _parse_plain(" ".join(listed), "bytes")
-    if listed := _OBJDUMP_COMMENT.findall(text):
-        return _parse_plain(" ".join(listed), "dwords")
-    lines = _SEPARATOR.sub(" ", text).splitlines()
-    if addressed := [match[1] for line in lines if (match := _ADDRESS.match(line))]:
-        lines = addressed
-    return _parse_plain("\n".join(_DECORATION.sub(" ", line) for line in lines), order)
+    if listed := list(_assembler_bytes(text)):
+        return _parse_plain(listed, "bytes")
+    if listed := list(_objdump_dwords(text)):
+        return _parse_plain(listed, "dwords")
+    lines = list(enumerate(_SEPARATOR.sub(" ", text).splitlines(), 1))
+    lines = list(_addressed(lines)) if any(_ADDRESS.match(line) for _, line in lines) else lines
+    return _parse_plain(((number, _DECORATION.sub(" ", line)) for number, line in lines), order)
 
 
-def _parse_plain(text: str, order: str | None) -> bytes:
+def _numbered(pattern: re.Pattern[str], text: str) -> Iterator[tuple[int, re.Match[str]]]:
+    number, offset = 1, 0
+    for found in pattern.finditer(text):
+        number, offset = number + text.count("\n", offset, found.start()), found.start()
+        yield number, found
+
+
+def _assembler_bytes(text: str) -> Lines:
+    for number, found in _numbered(_ENCODING_COMMENT, text):
+        if not found[2]:
+            raise IsalabError(f"Line {number}: the list of bytes has no end. Is the paste cut short?")
+        if re.search(r"\b[A-Z]\b", found[1]):
+            raise IsalabError(
+                f"Line {number}: [{found[1][:80]}] has placeholders for a label. "
+                "Assemble to an object file first."
+            )
+        yield number, found[1]
+
+
+def _objdump_dwords(text: str) -> Lines:
+    for number, found in _numbered(_OBJDUMP_COMMENT, text):
+        if found[2] is not None and (found[2].strip() or not found[1]):
+            raise IsalabError(f"Line {number}: its last dword is not whole. Is the paste cut short?")
+        if found[1]:
+            yield number, found[1]
+
+
+def _addressed(lines: Lines) -> Lines:
+    for number, line in lines:
+        if found := _ADDRESS.match(line):
+            yield number, found[1]
+        elif all(token[2] for token in _TOKEN.finditer(line)):  # The rest of a line that was wrapped.
+            yield number, line
+
+
+def _parse_plain(lines: Lines, order: str | None) -> bytes:
     code = bytearray()
-    for number, line in enumerate(text.split("\n"), 1):
-        for token in line.replace(",", " ").split():
-            if not (match := _TOKEN.fullmatch(token)):
-                raise IsalabError(
-                    f"Line {number}: {token[:40]!r} is not hex. Paste bytes or dwords, not assembly."
-                )
-            code += _token_bytes(match[2], bool(match[1]), order, f"Line {number}: {token[:40]!r}")
+    for number, line in lines:
+        for token in _TOKEN.finditer(line):
+            try:
+                code += _token_bytes(token[2], bool(token[1]), order)
+            except IsalabError as error:
+                raise IsalabError(f"Line {number}: {token[0][:40]!r} {error}") from None
     return bytes(code)
 
 
-def _token_bytes(digits: str, is_number: bool, order: str | None, where: str) -> bytes:
+def _token_bytes(digits: str | None, is_number: bool, order: str | None) -> bytes:
     """Two digits are a byte. Eight are a dword, as objdump prints them."""
+    if digits is None:
+        raise IsalabError("is not hex. Paste bytes or dwords, not assembly.")
     if len(digits) <= 2 and (order != "dwords" or not is_number) and (is_number or len(digits) == 2):
         return bytes([int(digits, 16)])
     if order == "bytes" and len(digits) % 2 == 0:
@@ -68,14 +115,10 @@ def _token_bytes(digits: str, is_number: bool, order: str | None, where: str) ->
     if order != "bytes" and (len(digits) == 8 or (is_number and len(digits) < 8 and order == "dwords")):
         return int(digits, 16).to_bytes(4, "little")
     if order == "dwords" and len(digits) % 8 == 0:
-        return b"".join(bytes.fromhex(digits[start : start + 8])[::-1] for start in range(0, len(digits), 8))
+        return np.frombuffer(bytes.fromhex(digits), ">u4").astype("<u4").tobytes()
     if order or (len(digits) % 2 and not is_number):
-        raise IsalabError(
-            f"{where} has {len(digits)} digits, which is no whole number of {order or 'bytes'}."
-        )
-    raise IsalabError(
-        f"{where} could be bytes in memory order or dwords. Pass order='bytes' or order='dwords'."
-    )
+        raise IsalabError(f"has {len(digits)} digits, which is no whole number of {order or 'bytes'}.")
+    raise IsalabError("could be bytes in memory order or dwords. Pass order='bytes' or order='dwords'.")
 
 
 def as_hex(data: bytes, order: str | None = None) -> str:

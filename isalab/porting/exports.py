@@ -11,8 +11,7 @@ from isalab.frames import Row, build_frame, frame_rows
 from isalab.markup import Html, aside, block, code, join, plain, stylesheet, table, tag
 from isalab.porting import deep_report, report
 from isalab.porting.compare import Comparison
-from isalab.porting.kernel_folders import as_path
-from isalab.sources.text import PathLike
+from isalab.sources.paths import PathLike, as_path, write_text
 
 _FINDING_COLUMNS = ["finding", "mnemonic", "count", "advice"]
 _PAGE_STYLE = Html(
@@ -41,12 +40,7 @@ def export(result: Comparison | pd.DataFrame, path: PathLike) -> Path:
     renderers = {".html": as_html, ".htm": as_html, ".md": as_markdown}
     if location.suffix.lower() not in renderers:
         raise IsalabError(f"{location}: the name must end in .html or .md.")
-    text = renderers[location.suffix.lower()](result)
-    try:
-        location.write_text(text, encoding="utf-8", errors="replace")
-    except OSError as error:
-        raise IsalabError(f"{location}: cannot write it: {error.strerror}.") from error
-    return location
+    return write_text(location, renderers[location.suffix.lower()](result))
 
 
 def as_html(result: Comparison | pd.DataFrame) -> str:

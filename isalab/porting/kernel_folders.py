@@ -12,7 +12,7 @@ from typing import TypeVar
 from isalab.errors import IsalabError, IsalabWarning
 from isalab.sources.kernels.files import DEVICE_SUFFIXES, kernel_files
 from isalab.sources.kernels.records import NoKernels
-from isalab.sources.text import PathLike
+from isalab.sources.paths import PathLike, as_path
 
 Item = TypeVar("Item")
 Job = Callable[[Path], list[Item]]
@@ -23,12 +23,6 @@ _TASK_BYTES = 2**20
 _PROCESS_BYTES = 24 * 2**20
 _QUIET_SECONDS = 0.5
 _ERRORS_SHOWN = 5
-
-
-def as_path(path: PathLike) -> Path:
-    if not isinstance(path, str | os.PathLike) or not str(path).strip() or "\0" in str(path):
-        raise IsalabError(f"Expected the path of a file or a folder, got {path!r:.80}.")
-    return Path(os.path.expanduser(path))  # noqa: PTH111 (Path.expanduser raises on an unknown user)
 
 
 def each_file(

@@ -9,9 +9,12 @@ from isalab.errors import IsalabWarning
 from isalab.sources.enum_definition import EnumCase, EnumDefinition, dialect_of
 from isalab.sources.text import SourceFile
 
-_STRING = r'"((?:[^"\\\n]|\\.)*)"'
+MAX_NAMESPACE_LENGTH = 1000
+_STRING = r'"((?:[^"\\\n]|\\.)*+)"'
 _STRUCTURE = re.compile(
-    rf"//[^\n]*|/\*.*?\*/|{_STRING}|namespace\s+(?P<namespace>[\w:]+)\s*\{{|(?P<open>\{{)|(?P<close>\}})",
+    # A comment or a string that never ends matches too, or each later one would be tried to the end again.
+    rf"//[^\n]*|/\*.*?(?:\*/|\Z)|{_STRING}?|\bnamespace\s+(?P<namespace>[\w:]+)\s*\{{"
+    r"|(?P<open>\{)|(?P<close>\})",
     re.DOTALL,
 )
 # Dialects can rename these functions, so they are known by their signatures.
@@ -24,7 +27,7 @@ _PRINTER = re.compile(r"(?:StringRef|string)\s+\w+\(\s*(\w+)\s+(?:val|symbol)\s*
 class _Functions:
     """The bodies of one enum's generated functions."""
 
-    line: int
+    offset: int
     width: int = 32
     bodies: dict[str, str] = field(default_factory=dict)
 
@@ -38,12 +41,16 @@ def read_definitions(source: SourceFile) -> list[EnumDefinition]:
     for namespace, head, body, offset in _functions(source):
         for job, pattern in (("parse", _PARSER), ("validate", _VALIDATOR), ("print", _PRINTER)):
             if match := pattern.search(head):
-                functions = enums.setdefault((namespace, match[1]), _Functions(source.line_at(offset)))
+                functions = enums.setdefault((namespace, match[1]), _Functions(offset))
                 functions.bodies[job] = body
                 if job == "validate":
                     functions.width = int(match[2] or 32)
     if not enums:
         raise source.error("holds no enum definitions. Expected the `.cpp.inc` from -gen-enum-defs.")
+    for (_, name), functions in enums.items():
+        if missing := [job for job in ("print", "parse") if job not in functions.bodies]:
+            cause = f"enum {name} has no function to {missing[0]} it. Is the file cut short?"
+            raise source.error(cause, source.line_at(functions.offset))
     # For an enum with a negative case, mlir-tblgen leaves the numbers to the header.
     if unnumbered := [name for (_, name), functions in enums.items() if "validate" not in functions.bodies]:
         cause = f"gives no values for {', '.join(unnumbered)}. Read the .td file to get them."
@@ -61,9 +68,13 @@ def _functions(source: SourceFile) -> Iterator[tuple[str, str, str, int]]:
     """Each top-level block as (namespace, the text before it, its body, its offset)."""
     namespaces: list[str] = []
     depth = head_start = body_start = 0
+    closing = ""  # The comment that mlir-tblgen puts after the end of a namespace.
     for token in _STRUCTURE.finditer(source.text):
         if token["namespace"] and not depth:
             namespaces.append(token["namespace"])
+            if sum(map(len, namespaces)) > MAX_NAMESPACE_LENGTH:
+                cause = f"its namespaces are past the limit of {MAX_NAMESPACE_LENGTH:,} characters."
+                raise source.error(cause, source.line_at(token.start()))
             head_start = token.end()
         elif token["open"] or token["namespace"]:
             if not depth:
@@ -78,16 +89,15 @@ def _functions(source: SourceFile) -> Iterator[tuple[str, str, str, int]]:
         elif token["close"]:
             if not namespaces:
                 raise source.error("a `}` closes nothing.", source.line_at(token.start()))
-            namespaces.pop()
-    tail = re.sub(r"(//|#).*", "", source.text[source.text.rfind("}") + 1 :])
-    if depth or namespaces or (head_start and tail.strip()):
+            closing = f"// namespace {namespaces.pop()}"
+    tail = source.text[source.text.rfind("}") + 1 :].strip()
+    is_in_comment = tail not in ("", closing) and closing.startswith(tail)
+    if depth or namespaces or is_in_comment or (head_start and re.sub(r"(//|#).*", "", tail).strip()):
         raise source.error("ends inside a function or namespace. Is it cut short?")
 
 
 def _definition(source: SourceFile, namespace: str, name: str, functions: _Functions) -> EnumDefinition:
     bodies = functions.bodies
-    if missing := [job for job in ("print", "parse") if job not in bodies]:
-        raise source.error(f"enum {name} has no function to {missing[0]} it.", functions.line)
     dialect = dialect_of(namespace)
     if joined := re.search(rf"join\(\s*strs\s*,\s*{_STRING}", bodies["print"]):
         cases, groups_first = _bit_cases(bodies["print"], bodies["parse"])
@@ -98,7 +108,8 @@ def _definition(source: SourceFile, namespace: str, name: str, functions: _Funct
     }
     texts = re.findall(rf"\.Case\(\s*{_STRING}\s*,\s*\w+::(\w+)", bodies["parse"])
     if not texts or {symbol for _, symbol in texts} != set(values):
-        raise source.error(f"the texts and the values of enum {name} do not match up.", functions.line)
+        cause = f"the texts and the values of enum {name} do not match up."
+        raise source.error(cause, source.line_at(functions.offset))
     cases = tuple(EnumCase(text, symbol, values[symbol], "value") for text, symbol in texts)
     return EnumDefinition(dialect, name, "int", functions.width, cases)
 

@@ -7,7 +7,7 @@ A statement outside that subset is passed over, unless it could touch a table: t
 import ast
 import operator
 from collections import ChainMap
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 from isalab.errors import IsalabError
@@ -42,6 +42,24 @@ class _Return(Exception):
         self.value = value
 
 
+def _could_touch_table(node: ast.AST, names: Names) -> bool:
+    return (
+        isinstance(node, ast.Return)
+        or (isinstance(node, ast.Dict) and any(isinstance(key, ast.Tuple) for key in node.keys))
+        or (isinstance(node, ast.Name) and isinstance(names.get(node.id), dict))
+    )
+
+
+def _changed_name(node: ast.AST, names: Names) -> str:
+    """What is unknown once `node` has been passed over. A list, held as a tuple, may have grown."""
+    match node:
+        case ast.Name(name, ast.Store() | ast.Del()):
+            return name
+        case ast.Attribute(ast.Name(name)) | ast.Subscript(ast.Name(name), _, ast.Store() | ast.Del()):
+            return name if type(names.get(name)) is tuple else ""
+    return ""
+
+
 class TableReader:
     def __init__(self, source: SourceFile) -> None:
         self.names: Names = ChainMap()
@@ -59,6 +77,7 @@ class TableReader:
 
     def _run(self, statements: list[ast.stmt], names: Names) -> None:
         for statement in statements:
+            self._step(statement)
             try:
                 self._execute(statement, names)
             except IsalabError:
@@ -66,25 +85,40 @@ class TableReader:
             except RecursionError:
                 raise self._source.error("its code is nested too deeply.", statement.lineno) from None
             except (_Unsupported, LookupError, TypeError, ValueError) as error:
-                if self._could_touch_table(statement, names):
+                nodes = self._nodes(statement)
+                if any(_could_touch_table(node, names) for node in nodes):
                     node = error.args[0] if isinstance(error, _Unsupported) else statement
                     code = (ast.get_source_segment(self._source.text, node) or "").split("\n")[0][:60]
                     cause = (
                         f"the table depends on `{code}`, which cannot be worked out without running the file."
                     )
                     raise self._source.error(cause, node.lineno) from None
-                for node in ast.walk(statement):
-                    if isinstance(node, ast.Name) and isinstance(node.ctx, ast.Store):
-                        names.pop(node.id, None)
+                for node in nodes:
+                    names.pop(_changed_name(node, names), None)
 
-    @staticmethod
-    def _could_touch_table(statement: ast.stmt, names: Names) -> bool:
-        return any(
-            isinstance(node, ast.Return)
-            or (isinstance(node, ast.Dict) and any(isinstance(key, ast.Tuple) for key in node.keys))
-            or (isinstance(node, ast.Name) and isinstance(names.get(node.id), dict))
-            for node in ast.walk(statement)
-        )
+    def _step(self, node: ast.stmt | ast.expr, count: int = 1) -> None:
+        self._steps += count
+        if self._steps > MAX_STEPS:
+            raise self._source.error(f"takes more than the limit of {MAX_STEPS:,} steps.", node.lineno)
+
+    def _nodes(self, statement: ast.stmt) -> list[ast.AST]:
+        nodes = list(ast.walk(statement))
+        self._step(statement, len(nodes))
+        return nodes
+
+    def _operand(self, node: ast.expr, names: Names) -> Any:
+        """A value that Python may hash, compare or copy, in which nothing could stop it. So it pays first."""
+
+        def pay(value: Any) -> None:
+            if isinstance(value, str | bytes):
+                self._step(node, len(value) // 64)
+            elif isinstance(value, Collection):
+                self._step(node, len(value))
+                for item in value.items() if isinstance(value, dict) else value:
+                    pay(item)
+
+        pay(value := self._value(node, names))
+        return value
 
     def _execute(self, statement: ast.stmt, names: Names) -> None:
         match statement:
@@ -95,9 +129,9 @@ class TableReader:
             case ast.If(test, body, orelse):
                 self._run(body if self._value(test, names) else orelse, names)
             case ast.For(target, items, body, []) if not any(
-                isinstance(node, ast.Break | ast.Continue) for node in ast.walk(statement)
+                isinstance(node, ast.Break | ast.Continue) for node in self._nodes(statement)
             ):
-                for item in list(self._value(items, names)):
+                for item in list(self._operand(items, names)):
                     self._assign(target, item, names)
                     self._run(body, names)
             case ast.Return(ast.expr() as value) if len(names.maps) > 1:
@@ -115,16 +149,14 @@ class TableReader:
                 for part, item in zip(parts, value, strict=True):
                     self._assign(part, item, names)
             case ast.Subscript(table, key):
-                self._value(table, names)[self._value(key, names)] = value
+                self._value(table, names)[self._operand(key, names)] = value
             case _:
                 raise _Unsupported(target)
 
     def _value(self, node: ast.expr, names: Names) -> Any:
-        self._steps += 1
-        if self._steps > MAX_STEPS:
-            raise self._source.error(f"takes more than the limit of {MAX_STEPS:,} steps.", node.lineno)
+        self._step(node)
         match node:
-            case ast.Constant(constant):
+            case ast.Constant(constant) if not isinstance(constant, int) or constant < 2**64:
                 return constant
             case ast.Name(name) if name in names:
                 return names[name]
@@ -133,11 +165,13 @@ class TableReader:
             case ast.Dict(keys, values):
                 table: dict[Any, Any] = {}
                 for key, entry in zip(keys, values, strict=True):
-                    value = self._value(entry, names)
-                    table.update(value if key is None else {self._value(key, names): value})
+                    if key is None:
+                        table.update(self._operand(entry, names))
+                    else:
+                        table[self._operand(key, names)] = self._value(entry, names)
                 return table
             case ast.Subscript(whole, index):
-                return self._value(whole, names)[self._value(index, names)]
+                return self._value(whole, names)[self._operand(index, names)]
             case ast.Attribute(whole, field) if field in getattr(
                 record := self._value(whole, names), "_fields", ()
             ):
@@ -150,18 +184,17 @@ class TableReader:
             case ast.UnaryOp(ast.Not(), operand):
                 return not self._value(operand, names)
             case ast.BoolOp(op, operands):
-                return (all if isinstance(op, ast.And) else any)(
-                    self._value(part, names) for part in operands
-                )
+                for part in operands:
+                    if bool(value := self._value(part, names)) == isinstance(op, ast.Or):
+                        break
+                return value
             case ast.IfExp(test, body, orelse):
                 return self._value(body if self._value(test, names) else orelse, names)
             case ast.Compare(left, ops, rest) if all(type(op) in _COMPARISONS for op in ops):
-                sides = [self._value(side, names) for side in (left, *rest)]
+                sides = [self._operand(side, names) for side in (left, *rest)]
                 return all(_COMPARISONS[type(op)](*sides[i : i + 2]) for i, op in enumerate(ops))
             case ast.Call(function, arguments, []):
-                return self._call(
-                    node, function, [self._value(argument, names) for argument in arguments], names
-                )
+                return self._call(node, function, [self._operand(each, names) for each in arguments], names)
         raise _Unsupported(node)
 
     def _call(self, node: ast.expr, function: ast.expr, arguments: list[Any], names: Names) -> Any:
@@ -174,5 +207,6 @@ class TableReader:
                 owner, "update" | "items" | "keys" | "values" | "copy" | "get" | "pop" as method
             ):
                 if isinstance(table := self._value(owner, names), dict):
+                    self._step(node, len(table) if method == "copy" else 0)
                     return getattr(table, method)(*arguments)
         raise _Unsupported(node)

@@ -12,6 +12,8 @@ import pandas as pd
 from isalab.errors import IsalabError
 from isalab.sources.text import PathLike, SourceFile, open_source
 
+MAX_TITLE_LINES = 10_000
+_LONGEST_NUMBER = 100
 _SEPARATORS = ",;\t| "
 # A number with this decimal mark, and any mark between its thousands.
 _NUMBERS = {
@@ -28,12 +30,12 @@ Rows = list[tuple[str, list[Any]]]
 class Sheet:
     name: str
     header: list[str]
-    rows: Rows  # Where a row stands, and its cells. An empty cell is None.
+    rows: Rows  # Where a row stands, and its cells. An empty cell is None, or absent at the end.
     decimals: tuple[str, ...]  # The decimal marks that the table can have.
 
     def number(self, cell: Any) -> Any:
         """The number that a cell spells, or else the cell."""
-        if not isinstance(cell, str):
+        if not isinstance(cell, str) or len(cell) > _LONGEST_NUMBER:
             return cell
         readings = {
             float(re.sub(rf"[^-+\deE{mark}]", "", cell).replace(",", "."))
@@ -67,7 +69,9 @@ def read_sheet(
     rows = [
         row for row in rows if any(cell is not None for cell in row[1]) and list(map(str, row[1])) != header
     ]
-    cells = (cell for _, row in rows for cell in row if isinstance(cell, str))
+    cells = (
+        cell for _, row in rows for cell in row if isinstance(cell, str) and len(cell) <= _LONGEST_NUMBER
+    )
     return Sheet(name, header, rows, (decimal,) if decimal else _decimal_marks(cells, separator))
 
 
@@ -87,7 +91,7 @@ def _frame_rows(frame: pd.DataFrame) -> tuple[list[str], Rows]:
 
 def _file_rows(file: SourceFile, is_header: Callable[[list[str]], bool]) -> tuple[str, list[str], Rows]:
     lines = io.StringIO(file.text).readlines()
-    for start, line in enumerate(lines):
+    for start, line in enumerate(lines[: MAX_TITLE_LINES + 1]):
         for separator in _SEPARATORS:
             if len(line) < csv.field_size_limit() and is_header(next(_reader([line], separator), [])):
                 return separator, *_records(file, lines, start, separator)
@@ -100,7 +104,8 @@ def _reader(lines: list[str], separator: str, strict: bool = False) -> Any:
 
 def _records(file: SourceFile, lines: list[str], start: int, separator: str) -> tuple[list[str], Rows]:
     reader = _reader(lines[start:], separator, strict=True)
-    rows = []
+    rows: Rows = []
+    is_open = False  # Whether the last row has no line end.
     try:
         header = [cell.strip() for cell in next(reader)]
         for record in reader:
@@ -113,10 +118,20 @@ def _records(file: SourceFile, lines: list[str], start: int, separator: str) -> 
                     f"{len(cells)} cells under a header of {len(header)}. Does a number hold a {separator!r}?"
                 )
                 raise file.error(cause, line)
-            rows.append((f"{file.path}, line {line}", (cells + [None] * len(header))[: len(header)]))
+            rows.append((f"{file.path}, line {line}", cells[: len(header)]))
+            is_open = any(cells) and not lines[line - 1].endswith("\n")
     except csv.Error as error:
         raise file.error(f"not valid CSV ({error}).", start + reader.line_num) from None
+    if is_open and _lacks_cells(header, rows):
+        cause = "the last row lacks cells that the others have. Is the file cut short? If not, end the line."
+        raise file.error(cause, line)
     return header, rows
+
+
+def _lacks_cells(header: list[str], rows: Rows) -> bool:
+    """Whether the last row stops before a column that has a name, and a value in every other row."""
+    length = len(rows[-1][1])
+    return any(header[length:]) and all(any(cells[length:]) for _, cells in rows[:-1] if any(cells))
 
 
 def _decimal_marks(cells: Iterable[str], separator: str) -> tuple[str, ...]:

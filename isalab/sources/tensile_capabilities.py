@@ -20,6 +20,7 @@ class RocmVersion(NamedTuple):
     patch: int = 0
 
 
+MAX_CELLS = 1_000_000
 _NEWEST = RocmVersion(999, 9, 9)
 
 
@@ -71,8 +72,14 @@ def read_capability_rows(path: PathLike, rocm: RocmLike = None) -> list[Row]:
         raise source.error(
             "has neither getCapabilitiesCache nor CACHED_ASM_CAPS. Expected Tensile's AsmCaps.py."
         )
-    entries = table.items() if isinstance(table, dict) else ()
-    rows = [_row(source, isa, values) for isa, values in entries if isa != (0, 0, 0)]
+    rows: list[Row] = []
+    columns: set[str] = set()
+    for isa, values in table.items() if isinstance(table, dict) else ():
+        if isa != (0, 0, 0):
+            rows.append(_row(source, isa, values))
+            columns.update(values)
+        if len(rows) * len(columns) > MAX_CELLS:
+            raise source.error(f"its table is larger than the limit of {MAX_CELLS:,} cells.")
     if not rows:
         raise source.error("its table lists no targets.")
     return rows
@@ -80,11 +87,13 @@ def read_capability_rows(path: PathLike, rocm: RocmLike = None) -> list[Row]:
 
 def _row(source: SourceFile, isa: Any, values: Any) -> Row:
     if not (isinstance(isa, tuple) and len(isa) == 3 and all(isinstance(part, int) for part in isa)):
-        raise source.error(f"the key {isa!r} is no ISA version such as (9, 4, 2).")
+        raise source.error(f"the key {isa!r:.80} is no ISA version such as (9, 4, 2).")
     if not isinstance(values, dict):
         raise source.error(f"the entry for {isa} is no dictionary of capabilities.")
     for name, value in values.items():
         is_plain = value is None or (isinstance(value, int) and abs(value) < 2**63)
         if not isinstance(name, str) or name == "target" or not is_plain:
-            raise source.error(f"{name!r} of {isa} is no capability with a value of True, False or a number.")
+            raise source.error(
+                f"{name!r:.80} of {isa} is no capability with a value of True, False or a number."
+            )
     return {"target": gfx_name(isa), **values}

@@ -1,17 +1,20 @@
-"""Opens a user's source file."""
+"""Opens a user's text file."""
 
 import ast
-import os
-import re
+import io
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
 from isalab.errors import IsalabError
-
-PathLike = str | os.PathLike[str]
+from isalab.sources.paths import PathLike as PathLike
+from isalab.sources.paths import as_path, file_error, unreadable
+from isalab.sources.wrong_files import failed_download, other_format
 
 MAX_BYTES = 16 * 2**20
+# Python's syntax tree takes some hundred times the room of its text.
+MAX_PYTHON_BYTES = 2 * 2**20
+NOT_UTF8 = "not UTF-8 text. It is binary, or was saved as UTF-16."
 
 
 @dataclass(frozen=True)
@@ -20,12 +23,14 @@ class SourceFile:
     text: str
 
     def error(self, cause: str, line: int | None = None) -> IsalabError:
-        return IsalabError(f"{self.path}{f', line {line}' if line else ''}: {cause}")
+        return file_error(self.path, cause, line)
 
     def line_at(self, offset: int) -> int:
         return self.text.count("\n", 0, offset) + 1
 
     def python_syntax(self) -> ast.Module:
+        if len(self.text) > MAX_PYTHON_BYTES:
+            raise self.error(f"larger than the limit of {MAX_PYTHON_BYTES >> 20} MiB for Python.")
         try:
             # Warnings about the file's own style, such as odd escapes, are not ours to show.
             with warnings.catch_warnings(action="ignore"):
@@ -37,21 +42,21 @@ class SourceFile:
             raise self.error("its expressions are nested too deeply.") from None
 
 
+def as_text(data: bytes | memoryview) -> str:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8-sig", "replace").read()
+
+
 def open_source(path: PathLike) -> SourceFile:
-    if not isinstance(path, str | os.PathLike):
-        raise IsalabError(f"Expected the path of a file, got {path!r}.")
-    location = Path(path)
+    location = as_path(path)
     try:
-        location = location.expanduser()
-        if location.stat().st_size > MAX_BYTES:
-            raise IsalabError(f"{location}: larger than the limit of {MAX_BYTES >> 20} MiB.")
-        source = SourceFile(location, location.read_text(encoding="utf-8-sig", errors="replace"))
+        with location.open("rb") as file:
+            data = file.read(MAX_BYTES + 1)  # A pipe has no size to ask for.
     except OSError as error:
-        raise IsalabError(f"{location}: cannot be read ({error.strerror}).") from None
-    if not source.text.strip():
-        raise source.error("the file is empty.")
-    if "\0" in source.text:
-        raise source.error("not UTF-8 text. It is binary, or was saved as UTF-16.")
-    if re.match(r"\s*<(!doctype html|html)", source.text, re.IGNORECASE):
-        raise source.error("this is an HTML page. Download the raw file instead.")
-    return source
+        raise unreadable(location, error) from None
+    if cause := failed_download(data) or other_format(data):
+        raise file_error(location, cause)
+    if len(data) > MAX_BYTES:
+        raise file_error(location, f"larger than the limit of {MAX_BYTES >> 20} MiB.")
+    if b"\0" in data:
+        raise file_error(location, NOT_UTF8)
+    return SourceFile(location, as_text(data))

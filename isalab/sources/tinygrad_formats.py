@@ -18,6 +18,8 @@ def read_format_bits(path: PathLike) -> dict[str, int | None]:
     module = source.python_syntax()
     bits: dict[str, int | None] = dict.fromkeys(_members(source, module, "Fmt"))
     table = dict(_assignments(module.body)).get("FMT_BITS")
+    if not bits:
+        raise source.error("its class Fmt lists no formats. Is it cut short?")
     if not isinstance(table, ast.Dict):
         raise source.error("has no FMT_BITS dictionary. Is it cut short?")
     for key, width in zip(table.keys, table.values, strict=True):

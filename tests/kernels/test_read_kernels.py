@@ -1,9 +1,6 @@
-import hashlib
 import os
 import random
 import re
-import struct
-import zlib
 from pathlib import Path
 
 import pandas as pd
@@ -14,6 +11,7 @@ from isalab import IsalabError, example_kernel, read_kernels
 from isalab.folders import DATA
 from tools import build_elf_machines, build_example
 from tools.benchmarks.kernel_resources import unequal_files
+from tools.sample_inputs import compressed
 
 TARGETS = ["gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201", "gfx1250"]
 GENERIC = ["gfx9-4-generic", "gfx10-3-generic", "gfx11-generic", "gfx12-generic"]
@@ -27,18 +25,6 @@ def refused(path, cause):
     with pytest.raises(IsalabError, match=cause) as caught:
         read_kernels(path)
     assert str(caught.value).startswith(str(path))
-
-
-def compressed(plain, version, size=None):
-    """Versions 1 and 2 with zlib, which LLVM 22's bundler does not write."""
-    packed = zlib.compress(plain)
-    sizes = [len(packed) + 24] * (version == 2) + [size or len(plain)]
-    return (
-        b"CCOB"
-        + struct.pack(f"<HH{len(sizes)}I", version, 0, *sizes)
-        + hashlib.md5(plain).digest()[:8]
-        + packed
-    )
 
 
 @pytest.fixture

@@ -1,6 +1,5 @@
 """Zips, overlays and bad files."""
 
-import io
 import random
 import re
 import subprocess
@@ -15,6 +14,7 @@ import isalab
 from isalab import IsalabError, IsalabWarning, read_isa
 from isalab.sources.amd_xml import files
 from tools.amd_xml import writer
+from tools.sample_inputs import zipped
 
 
 def scalar(name, opcode):
@@ -31,14 +31,6 @@ def spec(architecture="AMD RDNA 4", schema="1.1.1"):
 def overlay(name="S_SLEEP", opcode=3, architecture="AMD RDNA 4", schema="1.1.1", encoding="ENC_SOPP"):
     added = (encoding, opcode, 0xBF800000 | opcode << 16)
     return writer.overlay(architecture, schema, added, scalar(name, opcode))
-
-
-def zipped(members, method=zipfile.ZIP_DEFLATED):
-    buffer = io.BytesIO()
-    with zipfile.ZipFile(buffer, "w", method) as archive:
-        for name, content in members.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
 
 
 SPEC = spec()
@@ -145,7 +137,7 @@ BAD = {
     "an HTML page": b"\n<!DOCTYPE html>\n<html><body><br>Not found</body></html>",
     "the file is cut short": SPEC[: len(SPEC) // 2],
     "names no architecture": SPEC[:100],
-    "not valid XML": b"version https://git-lfs.github.com/spec/v1\n",
+    "not valid XML": b"Some notes\n",
     "its root is <project>": b"<project/>",
     "has a DOCTYPE": b'<!DOCTYPE Spec [<!ENTITY name SYSTEM "name.txt">]>'
     + SPEC.replace(b"S_NOP", b"&name;"),

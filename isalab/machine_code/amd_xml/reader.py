@@ -130,10 +130,10 @@ def _choose(documents: "list[Document]", architecture: TargetLike | None) -> "Do
     if architecture is not None:
         target = _catalog_target(architecture)
         wanted = {_key(architecture), _key(target.architecture.name if target else architecture)}
-        chosen = [
+        chosen = [each for each in bases if each.member and each.member.filename == architecture] or [
             each
             for each in bases
-            if _key(each.architecture) in wanted or (each.member and each.member.filename == architecture)
+            if _key(each.architecture) in wanted or (each.member and _key(each.member.filename) in wanted)
         ]
     if len(chosen) == 1:
         return chosen[0]

@@ -1,8 +1,7 @@
 """Finds the XML documents in a user's file, which is one of them or a zip, and streams them."""
 
-import codecs
-import os
 import re
+import stat
 import zipfile
 import zlib
 from collections.abc import Generator
@@ -16,14 +15,15 @@ from lxml import etree
 from isalab.errors import IsalabError
 from isalab.sources.amd_xml.elements import READERS, ElementError
 from isalab.sources.amd_xml.records import Specification
-from isalab.sources.text import PathLike
+from isalab.sources.paths import PathLike, as_path, file_error, unreadable
+from isalab.sources.wrong_files import failed_download, other_format
 
-MAX_BYTES = 64 * 2**20
+MAX_BYTES = 256 * 2**20
+MAX_ZIP_BYTES = 4 * 2**30
 # Bounds the tree in memory, which is cleared after each instruction, encoding, format or operand type.
 MAX_RECORD_BYTES = 2 * 2**20
 MAX_MEMBERS = 100
 _CHUNK_BYTES = 2**16
-_HTML = "this is an HTML page. Download the raw file instead."
 
 
 class _ForeignDocument(IsalabError):
@@ -45,17 +45,15 @@ class Document:
         return f"{self.path}:{self.member.filename}" if self.member else str(self.path)
 
     def error(self, cause: str, line: object = None) -> IsalabError:
-        return IsalabError(f"{self.source}{f', line {line}' if line else ''}: {cause}")
+        return file_error(self.source, cause, line)
 
     def read(self) -> Specification:
         found = Specification(self.source, self.architecture, self.base_schema, overlay_id=self.overlay_id)
         parser = _parser(events=("end",), tag={tag for _, tag in READERS})
-        held = total = 0
+        held = 0
         try:
             for chunk in _chunks(self):
-                held, total = held + len(chunk), total + len(chunk)
-                if total > MAX_BYTES:
-                    raise self.error(f"larger than the limit of {MAX_BYTES >> 20} MiB.")
+                held += len(chunk)
                 if held > MAX_RECORD_BYTES:
                     raise self.error(f"one element is larger than the limit of {MAX_RECORD_BYTES >> 20} MiB.")
                 parser.feed(chunk)
@@ -76,9 +74,7 @@ class Document:
 
 
 def find_documents(path: PathLike) -> list[Document]:
-    if not isinstance(path, str | os.PathLike):
-        raise IsalabError(f"Expected the path of a file, got {path!r}.")
-    whole = Document(Path(path).expanduser())
+    whole = Document(as_path(path))
     if not _head(whole).startswith(b"PK"):
         return [_identify(whole)]
     try:
@@ -88,6 +84,8 @@ def find_documents(path: PathLike) -> list[Document]:
         raise whole.error("the zip is cut short or damaged. Download it again.") from None
     if len(members) > MAX_MEMBERS:
         raise whole.error(f"holds more than the limit of {MAX_MEMBERS} XML files.")
+    if sum(member.file_size for member in members) > MAX_ZIP_BYTES:
+        raise whole.error(f"unpacks to more than the limit of {MAX_ZIP_BYTES >> 30} GiB.")
     documents = []
     for member in members:
         try:
@@ -124,6 +122,9 @@ def _chunks(document: Document) -> Generator[bytes, None, None]:
     ):
         raise document.error("is encrypted, or packed by a method other than deflate. Unpack it first.")
     try:
+        # It is opened more than once, which a pipe does not allow.
+        if not stat.S_ISREG(document.path.stat().st_mode):
+            raise document.error("cannot be read (not a regular file).")
         with ExitStack() as stack:
             file: IO[bytes] = stack.enter_context(document.path.open("rb"))
             if member:
@@ -131,8 +132,8 @@ def _chunks(document: Document) -> Generator[bytes, None, None]:
             while chunk := file.read(_CHUNK_BYTES):
                 yield chunk
     except OSError as error:
-        raise document.error(f"cannot be read ({error.strerror}).") from None
-    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError):
+        raise unreadable(document.source, error) from None
+    except (zipfile.BadZipFile, zlib.error, EOFError, NotImplementedError, UnicodeDecodeError, OverflowError):
         raise document.error("the zip is damaged. Download it again.") from None
 
 
@@ -143,10 +144,11 @@ def _head(document: Document) -> bytes:
 
 def _identify(document: Document) -> Document:
     head = _head(document)
-    if not head.removeprefix(codecs.BOM_UTF8).strip():
-        raise document.error("the file is empty.")
-    if re.search(rb"<(!doctype html|html)", head[:1024], re.IGNORECASE):
-        raise document.error(_HTML)
+    if cause := failed_download(head) or other_format(head):
+        raise document.error(cause)
+    # zipfile stops at the size that a member states.
+    if (document.member.file_size if document.member else document.path.stat().st_size) > MAX_BYTES:
+        raise document.error(f"larger than the limit of {MAX_BYTES >> 20} MiB.")
     parser = _parser(events=("start",))
     try:
         parser.feed(head)

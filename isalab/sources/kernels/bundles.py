@@ -5,6 +5,8 @@ import re
 import struct
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
 
 import zstandard
 
@@ -13,6 +15,10 @@ from isalab.sources.kernels.elf import part
 
 PLAIN, COMPRESSED = b"__CLANG_OFFLOAD_BUNDLE__", b"CCOB"
 MAX_UNPACKED_BYTES = 2**30
+# All the bundles of a file may unpack to this many times their size, and to that many bytes more.
+MAX_RATIO, _ALLOWANCE = 1000, 64 * 2**20
+# zstd makes at most 64 MiB of this, so a header that understates the size is soon found out.
+_CHUNK_BYTES = 2048
 _NEXT_BUNDLE = re.compile(PLAIN + b"|" + COMPRESSED)
 # By version: the size with this header (not in version 1), the unpacked size and the start of its MD5.
 _COMPRESSED_HEADERS = {1: struct.Struct("<8xI8s"), 2: struct.Struct("<8xII8s"), 3: struct.Struct("<8xQQ8s")}
@@ -23,18 +29,22 @@ Entry = tuple[str, memoryview]
 
 def bundle_entries(data: memoryview) -> Iterator[Entry]:
     """The ID and contents of each entry. One bundle is unpacked at a time."""
-    offset = 0
+    offset, budget = 0, MAX_RATIO * len(data) + _ALLOWANCE
     while found := _NEXT_BUNDLE.search(data, offset):
         bundle = data[found.start() :]
         if found[0] == PLAIN:
             entries, size = _plain_entries(bundle)
         else:
-            unpacked, size = _unpack(bundle)
+            unpacked, size = _unpack(bundle, budget)
+            budget -= len(unpacked)
             if not unpacked.startswith(PLAIN):
                 raise IsalabError("a compressed bundle must hold a plain bundle, and this one does not.")
             entries, _ = _plain_entries(memoryview(unpacked))
         yield from entries
         offset = found.start() + size
+    last = bytes(data[max(offset, len(data) - len(PLAIN)) :]).lstrip(b"\0")
+    if last and (PLAIN.startswith(last) or COMPRESSED.startswith(last)):
+        raise IsalabError("cut short: it ends where another bundle begins.")
 
 
 def _plain_entries(data: memoryview) -> tuple[list[Entry], int]:
@@ -47,10 +57,12 @@ def _plain_entries(data: memoryview) -> tuple[list[Entry], int]:
         entries.append((name, part(data, offset, size, f"bundle entry {name[:80]!r}")))
         position += 24 + id_size
         end = max(end, offset + size)
+    if sum(len(contents) for _, contents in entries) > end:
+        raise IsalabError("damaged: the entries of a bundle overlap.")
     return entries, max(end, position)
 
 
-def _unpack(data: memoryview) -> tuple[bytes, int]:
+def _unpack(data: memoryview, budget: int) -> tuple[bytearray, int]:
     version, method = struct.unpack("<4xHH", part(data, 0, 8, "the compressed bundle's header"))
     if version not in _COMPRESSED_HEADERS or method not in (_ZLIB, _ZSTD):
         raise IsalabError(
@@ -63,16 +75,20 @@ def _unpack(data: memoryview) -> tuple[bytes, int]:
         raise IsalabError(
             f"a compressed bundle unpacks to {size:,} bytes; the limit is {MAX_UNPACKED_BYTES >> 30} GiB."
         )
-    packed = (part(data, 0, total[0], "a compressed bundle") if total else data)[header.size :]
-    try:
-        # One byte more than stated is enough to tell that the header is wrong.
-        if method == _ZLIB:
-            unpacked = zlib.decompressobj().decompress(packed, size + 1)
-        else:
-            reader = zstandard.ZstdDecompressor(max_window_size=2**31).stream_reader(packed)
-            unpacked = reader.read(size + 1)
-    except (zlib.error, zstandard.ZstdError):
-        unpacked = b""
-    if len(unpacked) != size or hashlib.md5(unpacked, usedforsecurity=False).digest()[:8] != digest:
+    if size > budget:
+        raise IsalabError(f"its bundles unpack to more than the limit of {MAX_RATIO:,} times their size.")
+    packed = part(data, 0, total[0], "a compressed bundle") if total else data
+    stream: Any = (
+        zlib.decompressobj()
+        if method == _ZLIB
+        else zstandard.ZstdDecompressor(max_window_size=2**31).decompressobj()
+    )
+    unpacked, end = bytearray(), header.size
+    with suppress(zlib.error, zstandard.ZstdError):
+        while not stream.eof and len(unpacked) <= size and (chunk := packed[end : end + _CHUNK_BYTES]):
+            unpacked += stream.decompress(chunk)
+            end += len(chunk)
+    found = (len(unpacked), hashlib.md5(unpacked, usedforsecurity=False).digest()[:8])
+    if not stream.eof or found != (size, digest):
         raise IsalabError("cut short or damaged: a compressed bundle does not match its size and checksum.")
-    return unpacked, total[0] if total else header.size
+    return unpacked, end - len(stream.unused_data)

@@ -9,7 +9,7 @@ import numpy as np
 
 from isalab.errors import IsalabError
 from isalab.sources.kernels.elf import FUNCTION, OBJECT, Elf, Symbol, part
-from isalab.sources.kernels.records import Descriptor, Metadata, StoredKernel, parse_metadata
+from isalab.sources.kernels.records import Descriptor, Metadata, StoredKernel, parse_metadata, target_id_of
 
 EM_AMDGPU = 224
 _METADATA_NOTE = (b"AMDGPU", 32)
@@ -54,7 +54,7 @@ def _metadata(elf: Elf) -> tuple[list[Metadata], str | None]:
                 raise IsalabError("its kernel metadata is damaged.") from None
             kernels += parse_metadata(document)
             if isinstance(stated := document.get("amdhsa.target"), str):
-                target_id = stated.rpartition("--")[2]
+                target_id = target_id_of(stated)
     return kernels, target_id
 
 

@@ -11,6 +11,8 @@ from isalab.errors import IsalabError
 MAGIC = b"\x7fELF"
 FUNCTION, OBJECT = 2, 1
 _SYMTAB, _NOTE, _NOBITS, _DYNSYM = 2, 7, 8, 11
+# Tables and names can overlap. In a sound file, reading them all is a few passes over it.
+_MOST_PASSES = 32
 _HEADER = struct.Struct("<4xBBBB8xHH20xQI6xHHH")
 _SECTION = struct.Struct("<II8xQQQI20x")
 # Hand-written kernels have hundreds of labels, so symbols are filtered as an array.
@@ -45,6 +47,7 @@ def part(data: memoryview, offset: int, size: int, what: str) -> memoryview:
 class Elf:
     def __init__(self, data: memoryview) -> None:
         self._data = data
+        self._budget = _MOST_PASSES * len(data)
         header = _HEADER.unpack(part(data, 0, _HEADER.size, "the ELF header"))
         width, byte_order, _, self.os_abi, _, self.machine, table, self.flags, _, count, names = header
         if (width, byte_order) != (2, 1):
@@ -66,15 +69,15 @@ class Elf:
         return part(self._data, section.offset, section.size, f"section {index}")
 
     def section_names(self) -> list[str]:
-        names = bytes(self.contents(self._names))
-        return [_string(names, section.name) for section in self.sections]
+        names = bytes(self._table(self._names))
+        return [self._string(names, section.name) for section in self.sections]
 
     def notes(self) -> Iterator[tuple[bytes, int, memoryview]]:
         """The owner, type and contents of each."""
         for index, section in enumerate(self.sections):
             if section.kind != _NOTE:
                 continue
-            data, offset = self.contents(index), 0
+            data, offset = self._table(index), 0
             while offset < len(data):
                 owner_size, size, kind = struct.unpack("<III", part(data, offset, 12, "a note"))
                 owner = bytes(part(data, offset + 12, owner_size, "a note")).rstrip(b"\0")
@@ -87,13 +90,24 @@ class Elf:
         for index, section in enumerate(self.sections):
             if section.kind not in (_SYMTAB, _DYNSYM):
                 continue
-            data, names = self.contents(index), bytes(self.contents(section.link))
+            data, names = self._table(index), bytes(self._table(section.link))
             table = np.frombuffer(data, _SYMBOL, len(data) // _SYMBOL.itemsize)
             for name, _, _, home, value, size in table[table["info"] & 15 == kind].tolist():
                 if 0 < home < len(self.sections):
-                    found[_string(names, name)] = Symbol(home, value - self.sections[home].address, size)
+                    found[self._string(names, name)] = Symbol(home, value - self.sections[home].address, size)
         return found
 
+    def _table(self, index: int) -> memoryview:
+        self._spend(len(data := self.contents(index)))
+        return data
 
-def _string(table: bytes, offset: int) -> str:
-    return table[offset : table.find(b"\0", offset)].decode(errors="replace")
+    def _string(self, table: bytes, offset: int) -> str:
+        self._spend(len(name := table[offset : table.find(b"\0", offset)]))
+        return name.decode(errors="replace")
+
+    def _spend(self, size: int) -> None:
+        self._budget -= size
+        if self._budget < 0:
+            raise IsalabError(
+                f"damaged: its tables overlap, past the limit of {_MOST_PASSES} times its size."
+            )

@@ -11,6 +11,9 @@ from isalab.sources.kernels import bundles, elf
 from isalab.sources.kernels.assembly import assembly_kernels
 from isalab.sources.kernels.code_objects import EM_AMDGPU, code_object_kernels
 from isalab.sources.kernels.records import NoKernels, StoredKernel
+from isalab.sources.paths import unreadable
+from isalab.sources.text import NOT_UTF8, as_text
+from isalab.sources.wrong_files import failed_download, other_format
 
 MAX_TEXT_BYTES = 256 * 2**20
 MAX_KERNEL_BYTES = 64 * 2**20
@@ -21,7 +24,7 @@ _SHARED_SUFFIXES = (".s", ".o", ".so")
 _BUNDLES = (bundles.PLAIN, bundles.COMPRESSED)
 _BITCODE = b"BC\xc0\xde"
 _NOT_COMPILED = "its device code is LLVM bitcode or SPIR-V, not yet machine code. Read the linked program."
-_TEXT_ENTRY = re.compile(r"^\S+ __CLANG_OFFLOAD_BUNDLE____START__ .*", re.MULTILINE)
+_TEXT_MARK = re.compile(r"^\S++ __CLANG_OFFLOAD_BUNDLE____(START|END)__ (.*)", re.MULTILINE)
 
 
 def stored_kernels(path: Path) -> Iterator[StoredKernel]:
@@ -39,7 +42,7 @@ def stored_kernels(path: Path) -> Iterator[StoredKernel]:
         if not count:
             raise NoKernels("it holds no kernels.")
     except OSError as error:
-        raise IsalabError(f"{path}: cannot be read ({error.strerror}).") from None
+        raise unreadable(path, error) from None
     except MemoryError:
         raise IsalabError(f"{path}: there is not enough memory to read it.") from None
     except IsalabError as error:
@@ -56,7 +59,7 @@ def kernel_files(folder: Path) -> tuple[list[Path], dict[str, str]]:
     found: dict[str, Path] = {}
     for path in sorted(filter(_is_candidate, paths), key=lambda path: (os.path.islink(path), path)):  # noqa: PTH114
         found.setdefault(os.path.realpath(path), path)
-    errors = {error.filename: f"{error.filename}: cannot be read ({error.strerror})." for error in failures}
+    errors = {error.filename: str(unreadable(error.filename, error)) for error in failures}
     return sorted(found.values()), errors
 
 
@@ -79,8 +82,8 @@ def _mapped(path: Path) -> memoryview:
     size = path.stat().st_size
     if not path.is_file():
         raise IsalabError("not a regular file.")
-    if not size:
-        raise IsalabError("the file is empty.")
+    if not size:  # It cannot be mapped.
+        return memoryview(b"")
     with path.open("rb") as file:
         return memoryview(mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ))
 
@@ -94,22 +97,34 @@ def _kernels(data: memoryview) -> Iterator[StoredKernel]:
         return _bundled_kernels(data)
     if start.startswith(_BITCODE):
         raise NoKernels(_NOT_COMPILED)
-    if start.startswith(b"version https://git-lfs"):
-        raise IsalabError("a Git LFS pointer, not the file itself. Run `git lfs pull`.")
+    if cause := failed_download(data):
+        raise IsalabError(cause)
+    if cause := other_format(data):
+        raise NoKernels(cause)
     if start.startswith((b"\xff\xfe", b"\xfe\xff")):
-        raise IsalabError("saved as UTF-16. Save it as UTF-8.")
+        raise IsalabError(NOT_UTF8)
     if b"\0" in start:
         raise NoKernels("not a code object, an offload bundle, a Linux HIP binary or assembly text.")
     if len(data) > MAX_TEXT_BYTES:
         raise IsalabError(f"larger than the limit of {MAX_TEXT_BYTES >> 20} MiB for assembly text.")
-    return _text_kernels(re.sub(r"\r\n?", "\n", str(data, "utf-8-sig", "replace")))
+    return _text_kernels(as_text(data))
 
 
 def _text_kernels(text: str) -> Iterator[StoredKernel]:
     """`hipcc -S` joins the assembly of the host and of each target."""
-    parts = [part for part in _TEXT_ENTRY.split(text) if ".amdgcn_target" in part]
-    for part in parts or [text]:
-        yield from assembly_kernels(part)
+    marks = list(_TEXT_MARK.finditer(text))
+    if not marks:
+        yield from assembly_kernels(text)
+        return
+    starts, ends = ([mark[2].strip() for mark in marks if mark[1] == edge] for edge in ("START", "END"))
+    rest = text[marks[-1].end() :].strip()
+    if starts != ends or (rest and "# __CLANG_OFFLOAD_BUNDLE____START__".startswith(rest)):
+        raise IsalabError("cut short: a part of this bundle of assembly has no __END__ line.")
+    line, offset = 1, 0
+    for start, end in zip(marks[::2], marks[1::2], strict=True):
+        line, offset = line + text.count("\n", offset, start.end()), start.end()
+        if ".amdgcn_target" in (part := text[offset : end.start()]):
+            yield from assembly_kernels(part, line)
 
 
 def _host_kernels(binary: elf.Elf) -> Iterator[StoredKernel]:

@@ -1,6 +1,7 @@
 """A kernel as its file states it."""
 
 import math
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -51,6 +52,12 @@ class StoredKernel:
     resources: Mapping[str, int]
     descriptor: Descriptor
     code: bytes | str
+
+
+def target_id_of(triple: str) -> str | None:
+    """LLVM 22 writes `amdgcn-amd-amdhsa--gfx942`, and Triton 3.9 `amdgpu9.42-amd-amdhsa-unknown-gfx942`."""
+    found = re.search(r"gfx.*", triple)
+    return found[0] if found else None
 
 
 def parse_metadata(document: Any) -> list[Metadata]:

@@ -1,5 +1,6 @@
 """Picks the enums out of a TableGen file's records."""
 
+import reprlib
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from typing import Any, TypeVar
@@ -36,10 +37,12 @@ def read_definitions(source: SourceFile, include_dirs: Iterable[PathLike]) -> li
 
 def _enums_in(record: Record, program: Program) -> Iterator[EnumDefinition]:
     """The record's own enum, and anonymous ones such as the inner of `EnumAttr<D, I32Enum<...>>`."""
-    pending = [record]
+    pending = {record: None}  # An ordered set.
     while pending:
-        current = pending.pop()
+        current, _ = pending.popitem()
+        program.evaluator.step()
         if current.enum_kind:
+            program.evaluator.step(len(_field(current, "enumerants", list)))
             yield _definition(current, current.enum_kind)
             continue
         if current.case_role:
@@ -56,8 +59,8 @@ def _enums_in(record: Record, program: Program) -> Iterator[EnumDefinition]:
                 and program.mentions_enum(value.expression)
             ):
                 with suppress(Unresolved):
-                    pending += _anonymous(value.get())
-        pending += [instance for instance in program.instances[known:] if instance not in pending]
+                    pending |= dict.fromkeys(_anonymous(value.get()))
+        pending |= dict.fromkeys(program.instances[known:])
 
 
 def _anonymous(value: Any) -> list[Record]:
@@ -84,7 +87,7 @@ def _looks_like_enum(class_name: str, arguments: list[Lazy]) -> bool:
 
 def _field(record: Any, name: str, kind: type[_Field]) -> _Field:
     if not isinstance(record, Record):
-        raise Unresolved(f"an enum case in place of {record!r}")
+        raise Unresolved(f"an enum case in place of {reprlib.repr(record)}")
     try:
         value = record.get(name)
     except (TypeError, AttributeError):

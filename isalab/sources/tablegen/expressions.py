@@ -9,6 +9,7 @@ from isalab.sources.tablegen.records import Lazy, Record, Scope, Unresolved
 from isalab.sources.tablegen.syntax import Node
 
 MAX_STEPS = 2_000_000
+_ITEMS_PER_STEP, _LETTERS_PER_STEP = 8, 64
 _ESCAPES = {"n": "\n", "t": "\t"}
 
 
@@ -22,12 +23,13 @@ class Evaluator:
         self._instantiate = instantiate
         self._steps = 0
 
-    def step(self) -> None:
-        self._steps += 1
+    def step(self, count: int = 1) -> None:
+        self._steps += count
         if self._steps > MAX_STEPS:
             raise TooMuchWork
 
     def lazy(self, node: Node | None, scope: Scope) -> Lazy:
+        self.step()
         return Lazy.of(None) if node is None else Lazy(lambda: self.value(node, scope), node)
 
     def value(self, node: Node, scope: Scope) -> Any:
@@ -38,12 +40,18 @@ class Evaluator:
             what = node.children[0] if node.data == "operator" else f"a {node.data} expression"
             raise Unresolved(f"valid operands for {what} ({error})") from None
         if isinstance(value, str | list):
-            bounded(len(value))
+            # Whatever takes the value may walk through it.
+            self.step(
+                bounded(len(value)) // (_ITEMS_PER_STEP if isinstance(value, list) else _LETTERS_PER_STEP)
+            )
         return wrap(value) if isinstance(value, int) else value
 
     def name(self, node: Node, scope: Scope) -> str:
         """The name of a `def`."""
-        return "".join(as_text(self._pasted(part, scope)) for part in node.children)
+        try:
+            return "".join(as_text(self._pasted(part, scope)) for part in node.children)
+        except TypeError:
+            raise Unresolved("a name that is text") from None
 
     def _compute(self, node: Node, scope: Scope) -> Any:
         children: list[Any] = node.children

@@ -5,9 +5,10 @@ The patterns cover the `EnumAttr` spellings and the newer `Enum` ones.
 
 import operator
 import re
+import reprlib
 from contextlib import suppress
 from dataclasses import dataclass
-from functools import cache, reduce
+from functools import lru_cache, reduce
 
 from isalab.sources.tablegen.records import Lazy, Record, Unresolved
 
@@ -82,11 +83,11 @@ class MlirClass:
 
 def _bit(position: int) -> int:
     if position not in range(64):
-        raise Unresolved(f"a bit position from 0 to 63, not {position!r}")
+        raise Unresolved(f"a bit position from 0 to 63, not {reprlib.repr(position)}")
     return 1 << position
 
 
-@cache
+@lru_cache(maxsize=1024)
 def mlir_class(name: str) -> MlirClass | None:
     for table in (_ENUMS, _CASES):
         for pattern, kind, parameters in table:

@@ -27,8 +27,24 @@ def wrap(value: int) -> int:
     return (value + 2**63) % 2**64 - 2**63
 
 
-def _folding(function: Callable[[Any, Any], Any]) -> Callable[..., Any]:
-    return lambda *values: reduce(function, values)
+def _folding(function: Callable[[int, int], int]) -> Callable[..., int]:
+    return lambda *values: reduce(
+        lambda left, right: wrap(function(left, right)), map(operator.index, values)
+    )
+
+
+def _comparing(function: Callable[[Any, Any], bool]) -> Callable[[Any, Any], bool]:
+    def compare(left: Any, right: Any) -> bool:
+        if isinstance(left, list):
+            raise TypeError("lists cannot be compared")
+        return function(left, right)
+
+    return compare
+
+
+def _remove(items: list[Any], unwanted: list[Any]) -> list[Any]:
+    dropped = set(unwanted)
+    return [item for item in items if item not in dropped]
 
 
 def _range(*bounds: Any) -> list[int]:
@@ -63,7 +79,7 @@ def _divide(dividend: int, divisor: int) -> int:
 FUNCTIONS: dict[str, Callable[..., Any]] = {
     "!add": _folding(operator.add),
     "!sub": operator.sub,
-    "!mul": _folding(lambda left, right: operator.index(left) * operator.index(right)),
+    "!mul": _folding(operator.mul),
     "!div": _divide,
     "!and": _folding(operator.and_),
     "!or": _folding(operator.or_),
@@ -73,23 +89,23 @@ FUNCTIONS: dict[str, Callable[..., Any]] = {
     "!sra": operator.rshift,
     "!srl": lambda value, shift: (value % 2**64) >> shift,
     "!logtwo": lambda value: value.bit_length() - 1,
-    "!eq": operator.eq,
-    "!ne": operator.ne,
-    "!lt": operator.lt,
-    "!le": operator.le,
-    "!gt": operator.gt,
-    "!ge": operator.ge,
+    "!eq": _comparing(operator.eq),
+    "!ne": _comparing(operator.ne),
+    "!lt": _comparing(operator.lt),
+    "!le": _comparing(operator.le),
+    "!gt": _comparing(operator.gt),
+    "!ge": _comparing(operator.ge),
     "!size": len,
     "!empty": lambda value: len(value) == 0,
     "!initialized": lambda value: value is not None,
     "!head": lambda items: items[0],
     "!tail": lambda items: items[1:],
     "!range": _range,
-    "!listconcat": _folding(operator.add),
+    "!listconcat": lambda *lists: _flatten(list(lists)),
     "!listsplat": lambda item, count: [item] * bounded(count),
-    "!listremove": lambda items, unwanted: [item for item in items if item not in unwanted],
+    "!listremove": _remove,
     "!listflatten": _flatten,
-    "!strconcat": _folding(operator.add),
+    "!strconcat": lambda *texts: _interleave(list(texts), ""),
     "!interleave": _interleave,
     "!subst": _substitute,
     "!substr": lambda text, start, length=MAX_LENGTH: text[start : start + length],

@@ -1,15 +1,16 @@
 """Turns the statements of a TableGen file, and of the includes that can be found, into records."""
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
+from isalab.sources.paths import PathLike, as_path
 from isalab.sources.tablegen.expressions import Evaluator
 from isalab.sources.tablegen.mlir_classes import mlir_class
 from isalab.sources.tablegen.records import Lazy, Record, Scope, Unresolved
 from isalab.sources.tablegen.syntax import Node, first_line, parse
-from isalab.sources.text import PathLike, SourceFile, open_source
+from isalab.sources.text import SourceFile, open_source
 
 # MLIR's core holds the enum classes that are known by name, and no others.
 _CORE_INCLUDES = ("mlir/IR/", "mlir/Interfaces/", "mlir/Pass/")
@@ -42,8 +43,8 @@ class Program:
         self.instances: list[Record] = []  # Anonymous records, as their expressions get evaluated.
         self.missing_includes: list[str] = []
         self.included: list[str] = []
-        self._evaluator = Evaluator(self._instantiate)
-        self._include_dirs = [Path(folder).expanduser() for folder in include_dirs]
+        self.evaluator = Evaluator(self._instantiate)
+        self._include_dirs = [as_path(folder or ".") for folder in include_dirs]
         self._classes: dict[str, _Template] = {}
         self._multiclasses: dict[str, _Template] = {}
         self._makes_enum: dict[str, bool] = {}
@@ -53,7 +54,9 @@ class Program:
 
     def mentions_enum(self, node: Node) -> bool:
         """Whether evaluating `node` could define an enum."""
-        uses = (use for use in node.iter_subtrees() if use.data in ("instance", "parent"))
+        parts = list(node.iter_subtrees())
+        self.evaluator.step(len(parts))
+        uses = (use for use in parts if use.data in ("instance", "parent"))
         return any(self._may_make_enum(str(use.children[0])) for use in uses)
 
     def lacks(self, subject: str, missing: Unresolved | str) -> str:
@@ -83,7 +86,7 @@ class Program:
                     raise context.source.error(cause, first_line(statement)) from None
 
     def _execute(self, statement: Node, scope: Scope, context: _Context) -> None:
-        evaluator = self._evaluator
+        evaluator = self.evaluator
         evaluator.step()
         parts: list[Any] = statement.children
         match statement.data:
@@ -108,6 +111,7 @@ class Program:
                 if parts[2].data == "bits":  # In a foreach, braces list ranges.
                     items = [evaluator.value(piece, scope) for piece in parts[2].children]
                 for item in items if isinstance(items, list) else [items]:
+                    evaluator.step()
                     self._run(parts[3].children, scope.binding({str(parts[1]): item}), context)
             case "if_":
                 if branch := parts[2] if evaluator.value(parts[1], scope) else parts[3]:
@@ -122,7 +126,8 @@ class Program:
         candidates = (
             folder / name for folder in [*self._include_dirs, *context.source.path.resolve().parents]
         )
-        path = next((candidate.resolve() for candidate in candidates if candidate.is_file()), None)
+        # Unlike Path.is_file, this takes a name that is too long.
+        path = next((found.resolve() for found in candidates if os.path.isfile(found)), None)  # noqa: PTH113
         if path is None:
             self.missing_includes.append(name)
         elif path not in self._seen:
@@ -136,9 +141,9 @@ class Program:
 
     def _name(self, node: Node | None, scope: Scope, context: _Context) -> str:
         if node is None:
-            return f"anonymous_{len(self._evaluator.records)}"
+            return f"anonymous_{len(self.evaluator.records)}"
         uses_prefix = any(node.scan_values(lambda token: token == "NAME"))
-        return ("" if uses_prefix else context.prefix or "") + self._evaluator.name(node, scope)
+        return ("" if uses_prefix else context.prefix or "") + self.evaluator.name(node, scope)
 
     def _define(self, statement: Any, scope: Scope, context: _Context) -> None:
         keyword, name, parents, body = statement.children
@@ -147,7 +152,7 @@ class Program:
         self._derive(record, parents, body, inner, context.lets)
         for parent, parent_scope in context.mixins:
             self._inherit(record, parent, parent_scope)
-        self._evaluator.records[record.name] = record
+        self.evaluator.records[record.name] = record
         for members in context.defsets:
             members.append(record)
         if context.is_main:
@@ -155,6 +160,7 @@ class Program:
 
     def _expand(self, prefix: str, parents: Any, scope: Scope, context: _Context) -> None:
         """Runs the multiclasses among `parents`."""
+        self.evaluator.step(1 + len(parents.children) + len(context.mixins) + len(context.lets))
         plain = [parent for parent in parents.children if parent.children[0] not in self._multiclasses]
         if parents.children and parents.children[0] in plain:
             raise Unresolved(f"the multiclass {parents.children[0].children[0]}")
@@ -175,7 +181,7 @@ class Program:
 
     def _arguments(self, use: Any, scope: Scope) -> tuple[list[Lazy], dict[str, Lazy]]:
         given = use.children[1].children if use.children[1] else []
-        lazy = self._evaluator.lazy
+        lazy = self.evaluator.lazy
         positional = [lazy(node, scope) for node in given if node.data != "named"]
         named = {
             str(node.children[0]): lazy(node.children[1], scope) for node in given if node.data == "named"
@@ -194,11 +200,11 @@ class Program:
         for index, parameter in enumerate(template.node.children[1].children):
             _, key, default = parameter.children
             given = positional[index] if index < len(positional) else named.get(key)
-            scope.variables[str(key)] = given or self._evaluator.lazy(default, scope)
+            scope.variables[str(key)] = given or self.evaluator.lazy(default, scope)
         return scope
 
     def _inherit(self, record: Record, use: Any, scope: Scope) -> None:
-        self._evaluator.step()
+        self.evaluator.step()
         class_name = str(use.children[0])
         positional, named = self._arguments(use, scope)
         record.classes.add(class_name)
@@ -223,9 +229,9 @@ class Program:
             if item.data == "let":
                 self._let(record, item, scope)
             elif item.data == "field":
-                record.fields[str(item.children[1])] = self._evaluator.lazy(item.children[2], scope)
+                record.fields[str(item.children[1])] = self.evaluator.lazy(item.children[2], scope)
             elif item.data == "defvar":
-                scope.variables[str(item.children[0])] = self._evaluator.lazy(item.children[1], scope)
+                scope.variables[str(item.children[0])] = self.evaluator.lazy(item.children[1], scope)
 
     def _let(self, record: Record, let: Any, scope: Scope) -> None:
         mode, name, bit_range, value = let.children
@@ -234,5 +240,5 @@ class Program:
             raise Unresolved(f"`let {mode}`" if mode else "`let` on a range of bits")
 
         record.fields[str(name)] = (
-            Lazy(unsupported) if mode or bit_range else self._evaluator.lazy(value, scope)
+            Lazy(unsupported) if mode or bit_range else self.evaluator.lazy(value, scope)
         )

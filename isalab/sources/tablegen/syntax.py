@@ -11,7 +11,7 @@ from isalab.sources.text import SourceFile
 Node = Tree[Any]
 
 _LANDMARK = re.compile(
-    r'"(?:[^"\\\n]|\\.)*"|\[\{.*?(?:\}\]|\Z)|(?P<line_comment>//[^\n]*)|(?P<comment>/\*)'
+    r'"(?:[^"\\\n]|\\.)*+"?|\[\{.*?(?:\}\]|\Z)|(?P<line_comment>//[^\n]*)|(?P<comment>/\*)'
     r"|^[ \t]*\#(?P<directive>ifdef|ifndef|define|else|endif)\b[ \t]*(?P<macro>\w*)",
     re.DOTALL | re.MULTILINE,
 )
@@ -43,7 +43,7 @@ def _preprocess(source: SourceFile, macros: set[str]) -> str:
     text = source.text
     pieces: list[str] = []
     conditions: list[tuple[bool, int]] = []  # (holds, offset) of each open #ifdef
-    position = 0
+    position = failing = 0
 
     def take(end: int, keep: bool) -> None:
         nonlocal position
@@ -52,7 +52,7 @@ def _preprocess(source: SourceFile, macros: set[str]) -> str:
         position = end
 
     while match := _LANDMARK.search(text, position):
-        active = all(holds for holds, _ in conditions)
+        active = not failing
         take(match.start(), active)
         if match["comment"]:
             take(_comment_end(source, match.start()), False)
@@ -60,15 +60,19 @@ def _preprocess(source: SourceFile, macros: set[str]) -> str:
         directive = match["directive"]
         take(match.end(), active and not (directive or match["line_comment"]))
         if directive in ("ifdef", "ifndef"):
-            conditions.append(((match["macro"] in macros) == (directive == "ifdef"), match.start()))
+            holds = (match["macro"] in macros) == (directive == "ifdef")
+            conditions.append((holds, match.start()))
+            failing += not holds
         elif directive == "define" and active:
             macros.add(match["macro"])
         elif directive in ("else", "endif"):
             if not conditions:
                 raise source.error(f"#{directive} without #ifdef.", source.line_at(match.start()))
             holds, offset = conditions.pop()
+            failing -= not holds
             if directive == "else":
                 conditions.append((not holds, offset))
+                failing += holds
     if conditions:
         cause = "this condition has no #endif. Is the file cut short?"
         raise source.error(cause, source.line_at(conditions[-1][1]))

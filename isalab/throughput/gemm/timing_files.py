@@ -90,7 +90,9 @@ def _headings(sheet: Sheet) -> Headings:
 
 
 def _timing(sheet: Sheet, headings: Headings, cells: list[Any]) -> Row:
-    given = {role: cells[at] for role, (at, _) in headings.items() if cells[at] is not None}
+    given = {
+        role: cells[at] for role, (at, _) in headings.items() if at < len(cells) and cells[at] is not None
+    }
     if missing := [size for size in "mnk" if size not in given]:
         raise IsalabError(f"{missing[0]} is empty.")
     row: Row = {
