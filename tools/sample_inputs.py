@@ -92,15 +92,19 @@ def formats(count: int) -> bytes:
     return f"class Fmt(Enum):\n{members}\nFMT_BITS = {{\n{widths}}}\n".encode()
 
 
-def _scalar(name: str, opcode: int) -> Element:
-    return writer.instruction(name, writer.variant("ENC_SOPP", "default", opcode, "SIMM16:SIMM32:NUM_B16:16"))
+def _scalar(name: str, opcode: int, variants: int = 1) -> Element:
+    operand = "SIMM16:SIMM32:NUM_B16:16"
+    return writer.instruction(
+        name, *(writer.variant("ENC_SOPP", "default", opcode, operand) for _ in range(variants))
+    )
 
 
-def isa_xml(count: int) -> bytes:
+def isa_xml(count: int, variants: int = 1) -> bytes:
+    """Most of a real file is each instruction's many variants, one for each place of a literal."""
     fields, identity = "SIMM16=7:0 OP=22:8 ENCODING=31:23", (0xFFFFFF00, [0xBF800000])
     condition = {"default": writer.compare("SOPP.SIMM16", "!=", 255)}
     encoding = writer.encoding("ENC_SOPP", 32, fields, identity, condition, "1.1.1")
-    instructions = (_scalar(f"S_OP{opcode}", opcode) for opcode in range(count))
+    instructions = (_scalar(f"S_OP{opcode}", opcode, variants) for opcode in range(count))
     return writer.specification("AMD RDNA 4", "1.1.1", [encoding], instructions)
 
 

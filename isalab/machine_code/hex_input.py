@@ -13,10 +13,12 @@ MAX_CHARACTERS = 256 * 2**20
 _ENCODING_COMMENT = re.compile(r"encoding:\s*+(?:\[([^\]]*+)(\]?)|\Z)")
 # The dwords, and what a cut left of another.
 _OBJDUMP_COMMENT = re.compile(
-    r"(?://|;)\s*+[0-9a-f]{6,16}:((?:\s++[0-9a-f]{8}\b(?! <.{0,999}>:))*+)(\s*+[0-9a-f]{0,7}\s*+\Z)?",
+    r"(?://|;)\s*+[0-9a-f]{6,16}:((?:\s++[0-9a-f]{8}\b(?![^\S\n]<.{0,999}>:))*)(\s*+[0-9a-f]{0,7}\s*+\Z)?",
     re.IGNORECASE,
 )
-_ADDRESS = re.compile(r"^\s*+(?:0x)?[0-9a-f]++:\s((?:\s*+(?:0x)?[0-9a-f]{2,8}\b)++)", re.IGNORECASE)
+_ADDRESS = re.compile(
+    r"^\s*+(?:0x)?[0-9a-f]++:\s((?:\s*+(?:0x)?[0-9a-f]{2,8}\b)+(?:\s[0-9a-f]$)?)", re.IGNORECASE
+)
 # A semicolon straight after one byte or dword and before another starts no comment.
 _SEPARATOR = re.compile(r"(?<=[0-9a-f]);(?= ?(?:0x[0-9a-f]+|[0-9a-f]{2}|[0-9a-f]{8})\b)", re.IGNORECASE)
 _DECORATION = re.compile(r"(?://|;|#).*|^\s*(?:\.byte|\.long|b(?=['\"]))|\\x|[\[\]{}(),'\"`]")

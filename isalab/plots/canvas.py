@@ -1,5 +1,6 @@
 """What all plots share."""
 
+import re
 from collections.abc import Iterable
 from io import BytesIO
 
@@ -38,3 +39,8 @@ def require_frame(frame: object, columns: Iterable[str], maker: str) -> None:
 def literal(text: object) -> str:
     """Keeps matplotlib from reading a `$` as the start of a formula."""
     return str(text).replace("$", r"\$")
+
+
+def legend_label(text: object) -> str:
+    """matplotlib before 3.10 leaves out a label that starts with `_`, so a space of no width goes first."""
+    return re.sub("^_", "\u200b_", literal(text))

@@ -17,7 +17,8 @@ def capabilities(frame: pd.DataFrame, ax: Axes | None = None) -> Figure:
     grid = frame.T if frame.index.name == "target" else frame
     rows, columns = grid.shape
     upright = columns <= 8
-    figure, ax = canvas(ax, 3 + columns * (1.15 if upright else 0.36), 1.3 + 0.3 * rows)
+    margin = max(3, 0.1 * max(len(str(name)) for name in grid.index) + 0.6)  # Inches, for the names.
+    figure, ax = canvas(ax, margin + columns * (1.15 if upright else 0.36), 1.3 + 0.3 * rows)
     cells = [[_cell(value) for value in row] for row in grid.astype(object).to_numpy()]
     fills = [[fill for fill, _ in row] for row in cells]
     ax.pcolormesh(fills, cmap=_FILLS, vmin=_NO, vmax=_UNKNOWN, edgecolors="white", linewidth=1.5)

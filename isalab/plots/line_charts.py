@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
 from isalab.errors import choice
-from isalab.plots.canvas import FAINT, INK, canvas, literal, require_frame
+from isalab.plots.canvas import FAINT, INK, canvas, legend_label, literal, require_frame
 from isalab.throughput import charts
 from isalab.throughput.bars import MEASURES
 from isalab.throughput.charts import Chart, Series, number_text
@@ -44,9 +44,11 @@ def draw(chart: Chart, ax: Axes | None, *, with_values: bool = False) -> Figure:
     for drawn, axis in ((ax.xaxis, chart.x), (ax.yaxis, chart.y)):
         drawn.set_ticks(list(axis.ticks), [literal(text) for text in axis.ticks.values()])
         drawn.set_ticks([], minor=True)
-        drawn.set_label_text(axis.label, size=13, color=INK)
+        drawn.set_label_text(literal(axis.label), size=13, color=INK)
     if len(chart.x.ticks) > _MOST_LEVEL_TICKS:
-        ax.set_xticklabels([text.replace("\n", ", ") for text in chart.x.ticks.values()], rotation=90)
+        ax.set_xticklabels(
+            [literal(text.replace("\n", ", ")) for text in chart.x.ticks.values()], rotation=90
+        )
     elif with_values:
         for x, y in sorted({point for series in chart.series for point in series.marks}):
             ax.annotate(
@@ -90,4 +92,4 @@ def _draw_series(ax: Axes, series: Series) -> Line2D:
         *zip(*series.measured, strict=True), **mark, markerfacecolor="white", markeredgewidth=1.8, zorder=4
     )
     marker = series.marker if series.marks or series.measured else ""
-    return Line2D([], [], **line, marker=marker, markersize=7, label=literal(fill(series.label, 26)))
+    return Line2D([], [], **line, marker=marker, markersize=7, label=legend_label(fill(series.label, 26)))

@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 from matplotlib.ticker import StrMethodFormatter
 
-from isalab.plots.canvas import FAINT, INK, canvas, literal, require_frame
+from isalab.plots.canvas import FAINT, INK, canvas, legend_label, literal, require_frame
 from isalab.throughput.bars import Bar, Bars, arrange
 
 _NEEDED = (
@@ -60,7 +60,7 @@ def peaks(frame: pd.DataFrame, ax: Axes | None = None, *, measure: str = "tflops
 def _add_legend(ax: Axes, bars: Bars, hatches: dict[str, str]) -> int:
     """Puts the legend above the axes, where it covers no bar. Returns its number of rows."""
     handles = [
-        Patch(facecolor=colour, edgecolor="white", hatch=hatches[device], label=literal(device))
+        Patch(facecolor=colour, edgecolor="white", hatch=hatches[device], label=legend_label(device))
         for device, colour in bars.colours.items()
     ]
     ax.legend(
@@ -102,7 +102,7 @@ def _draw_upright(ax: Axes, bars: Bars, hatches: dict[str, str]) -> None:
                 ax.bar_label(drawn, [_label(bar)], padding=3, size=11, rotation=rotation, color=INK)
             else:
                 ax.bar_label(drawn, ["–"], padding=3, color="#7b8794")
-    ax.set_xticks(range(len(bars.groups)), [label.replace(" ", "\n", 1) for label in bars.groups])
+    ax.set_xticks(range(len(bars.groups)), [literal(label.replace(" ", "\n", 1)) for label in bars.groups])
     ax.set_xlabel("Input type (– marks no known rate)", size=13, color=INK)
     ax.tick_params(labelsize=12)
     ax.margins(x=0.02, y=0.2)
@@ -113,7 +113,14 @@ def _draw_listed(ax: Axes, bars: Bars, hatches: dict[str, str]) -> None:
     y = 0.0
     for label, group in bars.groups.items():
         ax.text(
-            1.01, y, label, transform=ax.get_yaxis_transform(), va="center", size=12, weight="bold", color=INK
+            1.01,
+            y,
+            literal(label),
+            transform=ax.get_yaxis_transform(),
+            va="center",
+            size=12,
+            weight="bold",
+            color=INK,
         )
         for bar in group:
             device = bar.row["device"]

@@ -10,7 +10,7 @@ from isalab.sources.enum_definition import EnumCase, EnumDefinition, dialect_of
 from isalab.sources.text import SourceFile
 
 MAX_NAMESPACE_LENGTH = 1000
-_STRING = r'"((?:[^"\\\n]|\\.)*+)"'
+_STRING = r'"((?:[^"\\\n]++|\\.)*)"'
 _STRUCTURE = re.compile(
     # A comment or a string that never ends matches too, or each later one would be tried to the end again.
     rf"//[^\n]*|/\*.*?(?:\*/|\Z)|{_STRING}?|\bnamespace\s+(?P<namespace>[\w:]+)\s*\{{"

@@ -16,6 +16,7 @@ from isalab.sources.text import SourceFile
 Names = ChainMap[str, Any]
 
 MAX_STEPS = 2_000_000
+_UNKNOWN = object()  # Hides the same name in an outer scope.
 _ARITHMETIC: dict[type, Callable[[Any, Any], Any]] = {
     ast.Add: operator.add,
     ast.Sub: operator.sub,
@@ -65,12 +66,14 @@ class TableReader:
         self.names: Names = ChainMap()
         self._source = source
         self._steps = 0
+        self._scopes: dict[ast.FunctionDef, Names] = {}  # Where each function was defined.
         self._run(source.python_syntax().body, self.names)
 
-    def call(self, function: ast.FunctionDef, arguments: list[Any], outer: Names) -> Any:
-        parameters = (parameter.arg for parameter in function.args.args)
+    def call(self, function: ast.FunctionDef, arguments: list[Any]) -> Any:
+        parameters = [parameter.arg for parameter in function.args.args]
+        given = dict.fromkeys(parameters, _UNKNOWN) | dict(zip(parameters, arguments, strict=False))
         try:
-            self._run(function.body, outer.new_child(dict(zip(parameters, arguments, strict=False))))
+            self._run(function.body, self._scopes[function].new_child(given))
         except _Return as result:
             return result.value
         return None
@@ -94,7 +97,8 @@ class TableReader:
                     )
                     raise self._source.error(cause, node.lineno) from None
                 for node in nodes:
-                    names.pop(_changed_name(node, names), None)
+                    if name := _changed_name(node, names):
+                        names[name] = _UNKNOWN
 
     def _step(self, node: ast.stmt | ast.expr, count: int = 1) -> None:
         self._steps += count
@@ -123,7 +127,7 @@ class TableReader:
     def _execute(self, statement: ast.stmt, names: Names) -> None:
         match statement:
             case ast.FunctionDef():
-                names[statement.name] = statement
+                names[statement.name], self._scopes[statement] = statement, names
             case ast.Assign([target], value) | ast.AnnAssign(target, _, ast.expr() as value):
                 self._assign(target, self._value(value, names), names)
             case ast.If(test, body, orelse):
@@ -158,7 +162,7 @@ class TableReader:
         match node:
             case ast.Constant(constant) if not isinstance(constant, int) or constant < 2**64:
                 return constant
-            case ast.Name(name) if name in names:
+            case ast.Name(name) if names.get(name, _UNKNOWN) is not _UNKNOWN:
                 return names[name]
             case ast.Tuple(items) | ast.List(items):
                 return tuple(self._value(item, names) for item in items)
@@ -200,7 +204,7 @@ class TableReader:
     def _call(self, node: ast.expr, function: ast.expr, arguments: list[Any], names: Names) -> Any:
         match function:
             case ast.Name(name) if isinstance(names.get(name), ast.FunctionDef):
-                return self.call(names[name], arguments, names)
+                return self.call(names[name], arguments)
             case ast.Name("dict"):
                 return dict(*arguments)
             case ast.Attribute(

@@ -60,7 +60,7 @@ def read_sheet(
     else:
         file = open_source(source)
         name = str(file.path)
-        separator, header, rows = _file_rows(file, is_header)
+        separator, header, rows = _file_rows(file, is_header, needed)
     if not is_header(header):
         raise IsalabError(
             f"{name}: no header names the columns {needed}. It starts with: {', '.join(header)[:200]}"
@@ -89,12 +89,16 @@ def _frame_rows(frame: pd.DataFrame) -> tuple[list[str], Rows]:
     return [str(name) for name in frame.columns], list(zip(places, cells, strict=True))
 
 
-def _file_rows(file: SourceFile, is_header: Callable[[list[str]], bool]) -> tuple[str, list[str], Rows]:
+def _file_rows(
+    file: SourceFile, is_header: Callable[[list[str]], bool], needed: str
+) -> tuple[str, list[str], Rows]:
     lines = io.StringIO(file.text).readlines()
-    for start, line in enumerate(lines[: MAX_TITLE_LINES + 1]):
+    for start, line in enumerate(lines[:MAX_TITLE_LINES]):
         for separator in _SEPARATORS:
             if len(line) < csv.field_size_limit() and is_header(next(_reader([line], separator), [])):
                 return separator, *_records(file, lines, start, separator)
+    if len(lines) > MAX_TITLE_LINES:
+        raise file.error(f"no header names the columns {needed} in its first {MAX_TITLE_LINES:,} lines.")
     return ",", [file.text.strip().partition("\n")[0]], []
 
 

@@ -63,7 +63,7 @@ def read_capability_rows(path: PathLike, rocm: RocmLike = None) -> list[Row]:
     reader = TableReader(source)
     function = reader.names.get("getCapabilitiesCache")
     if isinstance(function, ast.FunctionDef):
-        table = reader.call(function, [version], reader.names)
+        table = reader.call(function, [version])
         if table is None:
             raise source.error(
                 "getCapabilitiesCache returns nothing. Is the file cut short?", function.lineno

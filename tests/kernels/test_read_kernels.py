@@ -11,7 +11,7 @@ from isalab import IsalabError, example_kernel, read_kernels
 from isalab.folders import DATA
 from tools import build_elf_machines, build_example
 from tools.benchmarks.kernel_resources import unequal_files
-from tools.sample_inputs import compressed
+from tools.sample_inputs import code_object, compressed
 
 TARGETS = ["gfx908", "gfx90a", "gfx942", "gfx1030", "gfx1100", "gfx1201", "gfx1250"]
 GENERIC = ["gfx9-4-generic", "gfx10-3-generic", "gfx11-generic", "gfx12-generic"]
@@ -101,6 +101,26 @@ def test_bundles_plain_compressed_as_text_and_inside_a_library(bundle, compiled,
         )
 
 
+def test_a_host_program_that_clang_builds(compiled, run, write, tmp_path):
+    launch = "struct dim3 { unsigned x, y, z; };\n"
+    launch += 'extern "C" int hipLaunchKernel(const void*, dim3, dim3, void**, unsigned long, void*);'
+    source = write("main.hip", launch + compiled("gfx942").with_name("k.hip").read_text())
+    options = ["-nogpuinc", "-nogpulib", "-O2", "--offload-arch=gfx1100", "--offload-arch=gfx942"]
+    expected = pd.concat([resources(compiled(name)) for name in ("gfx1100", "gfx942")], ignore_index=True)
+    for more in (["-c"], ["-c", "--offload-compress"], ["-S"]):
+        run("clang", *options, *more, source, "-o", tmp_path / "main")
+        pd.testing.assert_frame_equal(resources(tmp_path / "main"), expected)
+    run("clang", *options, "-c", "-fgpu-rdc", source, "-o", tmp_path / "main")
+    refused(tmp_path / "main", "not linked yet")
+
+
+def test_the_triple_that_triton_writes(write):
+    triple = "amdgpu9.42-amd-amdhsa-unknown-gfx942:xnack-"
+    text = example_kernel().read_text().replace("amdgcn-amd-amdhsa--gfx942", triple)
+    for contents in (text, code_object(["k"], target=triple)):
+        assert read_kernels(write("k", contents))["target_id"].item() == "gfx942:xnack-"
+
+
 def test_debians_rocrand(llvm_tool):
     llvm_tool("llvm-readelf")
     library = next(Path("/usr/lib").glob("*/librocrand.so.1"), None)
@@ -149,6 +169,7 @@ def test_assembly_as_people_save_it(write, change):
         (b"", "empty"),
         (b"\x89PNG\r\n\x1a\n\0\0", "not a code object"),
         (b".version 8.0\n.target sm_90\n", "not a code object"),
+        (b"\nk.co:\tfile format elf64-amdgpu\n", "a listing of llvm-objdump"),
         (b"BC\xc0\xde\x35\x14", "bitcode"),
         (b"version https://git-lfs.github.com/spec/v1\n", "LFS"),
         (".text".encode("utf-16"), "UTF-16"),

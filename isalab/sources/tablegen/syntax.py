@@ -11,7 +11,7 @@ from isalab.sources.text import SourceFile
 Node = Tree[Any]
 
 _LANDMARK = re.compile(
-    r'"(?:[^"\\\n]|\\.)*+"?|\[\{.*?(?:\}\]|\Z)|(?P<line_comment>//[^\n]*)|(?P<comment>/\*)'
+    r'"(?:[^"\\\n]++|\\.)*"?|\[\{.*?(?:\}\]|\Z)|(?P<line_comment>//[^\n]*)|(?P<comment>/\*)'
     r"|^[ \t]*\#(?P<directive>ifdef|ifndef|define|else|endif)\b[ \t]*(?P<macro>\w*)",
     re.DOTALL | re.MULTILINE,
 )
