@@ -9,9 +9,11 @@ import ipywidgets
 import pandas as pd
 import traitlets
 
-from isalab.catalog.lookup import one_or_many
+from isalab.catalog.lookup import TargetLike, find_target, one_or_many
 from isalab.errors import IsalabError
 from isalab.markup import Html, block, code, page, stylesheet, tag
+
+State = dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -62,6 +64,17 @@ class View(ipywidgets.VBox):  # type: ignore[misc]
         except IsalabError as error:
             self._fail(error)
 
+    def _update(self, **state: Any) -> None:
+        """Sets several traits, and draws once."""
+        with self._syncing():
+            for name, value in state.items():
+                setattr(self, name, value)
+        self._refresh()
+
+    def _follow(self, **state: Any) -> None:
+        """Takes a change of target from outside, as it would from its own controls."""
+        self._update(**state)
+
     def _display(self, shown: Shown) -> None:
         self._shown, self.error = shown, None
         self._body.value = block(shown.body)
@@ -99,6 +112,10 @@ class View(ipywidgets.VBox):  # type: ignore[misc]
         # Where no kernel runs, as in an exported notebook, the static HTML shows instead.
         bundle: dict[str, Any] = super()._repr_mimebundle_(**options)
         return bundle | {"text/html": page(self._static_body()), "text/plain": self.error or self.code}
+
+
+def target_name(name: TargetLike) -> str:
+    return find_target(name).name
 
 
 def canonical(name: Any, spell: Callable[[Any], str]) -> str:

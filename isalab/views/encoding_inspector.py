@@ -19,7 +19,7 @@ from isalab.machine_code.isa import Isa
 from isalab.markup import Html, aside, block, code, join, table, tag
 from isalab.views.base import Shown, View
 from isalab.views.bit_diagram import ClickableBits, diagram
-from isalab.views.controls import Chips
+from isalab.views.controls import Chips, reveal
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -55,22 +55,21 @@ class EncodingInspector(View):
         super().__init__(
             machine_code=machine_code, target=target, other=other, offset=offset, order=order, wave=wave
         )
-        style = {"description_width": "auto"}
-        self._hex = ipywidgets.Textarea(description="Hex", rows=1, style=style, layout={"flex": "1 1 420px"})
+        self._hex = ipywidgets.Textarea(description="Hex", rows=1, layout={"flex": "1 1 420px"})
         self._mnemonic = ipywidgets.Combobox(
             description="Or pick",
             placeholder="an instruction",
-            style=style,
             layout={"width": "340px"},
             continuous_update=False,
         )
-        self._target = ipywidgets.Dropdown(description="Target", style=style, layout={"width": "170px"})
-        self._other = ipywidgets.Dropdown(description="Beside", style=style, layout={"width": "170px"})
+        self._target = ipywidgets.Dropdown(description="Target", layout={"width": "170px"})
+        self._other = ipywidgets.Dropdown(description="Beside", layout={"width": "170px"})
         self._listing = ipywidgets.Select(rows=6, layout={"width": "100%"}).add_class("isalab-listing")
         self._bits = ClickableBits()
         self._readings = Html()
-        for control, name in ((self._target, "target"), (self._other, "other"), (self._listing, "offset")):
+        for control, name in ((self._target, "target"), (self._listing, "offset")):
             self._on_input(control, partial(setattr, self, name))
+        self._on_input(self._other, lambda other: setattr(self, "other", other or None))
         self._on_input(self._hex, self._replace)
         self._mnemonic.observe(self._on_pick, "value")
         self._bits.observe(self._on_flip, "flip")
@@ -89,9 +88,7 @@ class EncodingInspector(View):
         return figure
 
     def _replace(self, machine_code: CodeLike, offset: int = 0) -> None:
-        with self._syncing():
-            self.machine_code, self.offset = machine_code, offset
-        self._refresh()
+        self._update(machine_code=machine_code, offset=offset)
 
     def _on_pick(self, change: Any) -> None:
         try:
@@ -111,14 +108,14 @@ class EncodingInspector(View):
         text = self.machine_code
         self._hex.value = text if isinstance(text, str) else as_hex(as_bytes(text), self.order)
         known = [(name, name) for name in isa_targets()]
-        self._target.options, self._other.options = known, [("nothing", None), *known]
+        self._target.options, self._other.options = known, [("nothing", ""), *known]
         isa, other = find_isa(self.target), self.other and find_isa(self.other)
         for control, chosen in ((self._target, isa), (self._other, other)):
             if chosen and not chosen.target:
                 control.options = [*control.options, (chosen.name, chosen)]
-            control.value = chosen and (chosen.target or chosen)
+            control.value = (chosen.target or chosen) if chosen else ""
         self._mnemonic.options = list(dict.fromkeys(row.mnemonic for row in isa.descriptions))
-        self._waves.layout.display = None if isa.wave_sizes == (32, 64) else "none"
+        reveal(isa.wave_sizes == (32, 64), self._waves)
         data = as_bytes(self.machine_code, self.order)
         if not 0 <= self.offset < len(data):
             raise IsalabError(
@@ -149,7 +146,7 @@ class EncodingInspector(View):
         ]
         self._listing.value = self.offset if self.offset in set(rows["offset"]) else None
         self._listing.rows = min(len(rows), 6)
-        self._listing.layout.display = None if len(rows) > 1 else "none"
+        reveal(len(rows) > 1, self._listing)
 
     def _reading(self, data: bytes, isa: Isa) -> tuple[pd.DataFrame, Html]:
         try:
@@ -167,7 +164,8 @@ class EncodingInspector(View):
             return pd.DataFrame(), tag("div", tag("p", str(error), css="error", role="alert"), diagram(bare))
         rows = frame_rows(frame)
         where = f"{isa.name}: {frame.attrs['encoding']}, {frame['bits'].sum() // 8} bytes"
-        heading = tag("p", code(frame.attrs["text"]), aside(where), css="result")
+        hint = aside(join(where, tag("span", ". Press a bit to flip it.", css="live")))
+        heading = tag("p", code(frame.attrs["text"]), hint, css="result")
         listed = [_field_row(row) for row in rows if row["value"] or role_of(row["field"]) != "unassigned"]
         return frame, tag(
             "div", heading, diagram(rows), table(["Field", "Bits", "Value", "Meaning"], listed, css="whole")
@@ -176,7 +174,7 @@ class EncodingInspector(View):
     def _fail(self, error: IsalabError) -> None:
         self._readings = Html()
         self._bits.html = ""
-        self._listing.layout.display = "none"
+        reveal(False, self._listing)
         super()._fail(error)
 
     def _static_body(self) -> Html:
@@ -186,10 +184,10 @@ class EncodingInspector(View):
 def _field_row(row: Row) -> list[object]:
     low, high = row["bit_offset"], row["bit_offset"] + row["bits"] - 1
     swatch = tag("span", css="swatch", style=f"background: {ROLES[role_of(row['field'])][1]}")
-    about = tag("span", row["description"] or "", css="hint")
+    about = tag("span", row["description"] or "", css="purpose")
     return [
-        join(swatch, code(row["field"])),
+        tag("div", tag("span", swatch, code(row["field"])), about, css="named"),
         f"{high}:{low}" if high > low else str(low),
         code(row["value"] if row["bits"] <= 10 else hex(row["value"])),
-        tag("div", row["meaning"] or "", about, css="prose"),
+        tag("div", row["meaning"] or "", css="prose"),
     ]

@@ -6,16 +6,17 @@ from typing import Any
 import ipywidgets
 import traitlets
 
-from isalab.catalog.lookup import TargetLike, find_target
+from isalab.catalog.lookup import TargetLike
 from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError
-from isalab.frames import frame_rows
+from isalab.frames import Row, frame_rows
 from isalab.machine_code.bundled import isa_targets
 from isalab.machine_code.search import generations, search_instructions
-from isalab.markup import NO, Html, aside, code, join, table, tag
-from isalab.views.base import Shown, View, call, canonical_list
+from isalab.markup import NO, aside, code, join, table, tag
+from isalab.views.base import Shown, View, call, canonical_list, target_name
 from isalab.views.controls import Picker
 
+DEFAULT_TARGETS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250")
 _MOST_ROWS = 200
 
 
@@ -28,12 +29,10 @@ class InstructionBrowser(View):
     def __init__(
         self,
         search: str = "ds_ b64 read",
-        targets: Iterable[TargetLike] = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250"),
+        targets: Iterable[TargetLike] = DEFAULT_TARGETS,
     ) -> None:
         super().__init__(search=search, targets=targets)
-        box = ipywidgets.Text(
-            description="Search", placeholder="such as mfma f8", style={"description_width": "auto"}
-        )
+        box = ipywidgets.Text(description="Search", placeholder="such as mfma f8")
         groups = {
             found.name: [name for name in isa_targets() if name in found.targets] for found in architectures()
         }
@@ -42,25 +41,27 @@ class InstructionBrowser(View):
 
     @traitlets.validate("targets")
     def _spell_targets(self, proposal: Any) -> list[str]:
-        return canonical_list(proposal.value, lambda name: find_target(name).name)
+        return canonical_list(proposal.value, target_name)
 
     def _show(self) -> Shown:
         if not self.targets:
             raise IsalabError("Pick at least one target.")
         frame = search_instructions(self.search, self.targets)
-        rows = [
-            [code(row["mnemonic"]), row["group"], *(_cell(row[target]) for target in self.targets)]
-            for row in frame_rows(frame.head(_MOST_ROWS).reset_index())
-        ]
-        count = f"The first {_MOST_ROWS} of {len(frame):,}" if len(frame) > _MOST_ROWS else str(len(frame))
-        legend = tag(
-            "p", f"{count} mnemonics, with their encodings and opcodes. → marks an alias.", css="quiet"
-        )
+        rows = [_row(row, self.targets) for row in frame_rows(frame.head(_MOST_ROWS).reset_index())]
+        count = f"the first {_MOST_ROWS} of {len(frame):,}" if len(frame) > _MOST_ROWS else str(len(frame))
+        legend = tag("p", f"Mnemonics: {count}, with their encodings and opcodes.", css="quiet")
         body = tag(
             "section", legend, table(["Mnemonic", "Group", *self.targets], rows, css="grid") if rows else ""
         )
         return Shown(frame, call("search_instructions", self.search, self.targets), body)
 
 
-def _cell(text: str | None) -> Html:
-    return NO if text is None else aside(text) if text.startswith("→") else join(text)
+def _row(row: Row, targets: list[str]) -> list[object]:
+    """An alias is named once, under the mnemonic, unless it stands for different things."""
+    aliases = {text for target in targets if (text := row[target]) and text.startswith("→")}
+    shared = aliases.pop() if len(aliases) == 1 else None
+    cells = (
+        NO if text is None else aside("alias") if text == shared else aside(text) if text in aliases else text
+        for text in (row[target] for target in targets)
+    )
+    return [join(code(row["mnemonic"]), aside(shared)), row["group"], *cells]
