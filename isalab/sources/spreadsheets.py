@@ -22,6 +22,9 @@ _NUMBERS = {
     )
     for decimal, grouping in (".,", ",.")
 }
+# A comment, or Markdown's rule under a header and fence around a table.
+_NO_ROW = re.compile(r"#.*|```.*|[-:|+=\s]*", re.DOTALL)
+_TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 Rows = list[tuple[str, list[Any]]]
 
@@ -65,14 +68,17 @@ def read_sheet(
         raise IsalabError(
             f"{name}: no header names the columns {needed}. It starts with: {', '.join(header)[:200]}"
         )
-    # Joined files repeat their header.
-    rows = [
-        row for row in rows if any(cell is not None for cell in row[1]) and list(map(str, row[1])) != header
-    ]
+    rows = [row for row in rows if _holds_data(row[1], header)]
     cells = (
         cell for _, row in rows for cell in row if isinstance(cell, str) and len(cell) <= _LONGEST_NUMBER
     )
     return Sheet(name, header, rows, (decimal,) if decimal else _decimal_marks(cells, separator))
+
+
+def _holds_data(cells: list[Any], header: list[str]) -> bool:
+    """Not an empty row, a row of totals, or the header that joined files repeat."""
+    first = next((cell for cell in cells if cell is not None), None)
+    return first is not None and not _TOTAL.fullmatch(str(first)) and list(map(str, cells)) != header
 
 
 def _cell(value: Any) -> Any:
@@ -114,8 +120,7 @@ def _records(file: SourceFile, lines: list[str], start: int, separator: str) -> 
         header = [cell.strip() for cell in next(reader)]
         for record in reader:
             cells, line = [_cell(cell) for cell in record], start + reader.line_num
-            # Comments, and the rule under a Markdown table's header
-            if re.fullmatch(r"#.*|[-:|+=\s]*", "".join(record).strip(), re.DOTALL):
+            if _NO_ROW.fullmatch("".join(record).strip()):
                 continue
             if any(cells[len(header) :]):
                 cause = (
@@ -123,7 +128,7 @@ def _records(file: SourceFile, lines: list[str], start: int, separator: str) -> 
                 )
                 raise file.error(cause, line)
             rows.append((f"{file.path}, line {line}", cells[: len(header)]))
-            is_open = any(cells) and not lines[line - 1].endswith("\n")
+            is_open = _holds_data(cells, header) and not lines[line - 1].endswith("\n")
     except csv.Error as error:
         raise file.error(f"not valid CSV ({error}).", start + reader.line_num) from None
     if is_open and _lacks_cells(header, rows):

@@ -148,6 +148,13 @@ def test_a_generated_file_without_namespaces_that_is_cut_inside_an_enum(write):
         isalab.read_enums(write("a.inc", text[: text.index(b"::std::optional<Level1>")]))
 
 
+def test_timings_with_a_row_of_totals_or_in_a_fence(readers, write):
+    reader = readers["timings"]
+    expected = reader.read(write("t.csv", reader.content))
+    for content in (reader.content + b"Total,33,12288,1536,364.5", b"```csv\n" + reader.content + b"```"):
+        assert reader.read(write("t.csv", content)) == expected
+
+
 def test_a_folder_reports_a_failed_download_whatever_its_suffix(write):
     write("build/good.s", samples.assembly(1))
     page = write("build/page.s", WRONG["an HTML page"][0])

@@ -1,4 +1,4 @@
-"""The limits of docs/inputs.md. Without its guard, most inputs here would run for hours or fill the memory."""
+"""The limits of docs/inputs.md. Unguarded, most inputs here would run for hours or fill the memory."""
 
 import struct
 import zipfile

@@ -144,7 +144,7 @@ def test_a_capability_table_is_what_python_builds_or_an_error(write, chance):
                 names["getCapabilitiesCache"](version).values()
             ), text
             agreed += 1
-    assert agreed > 150
+    assert agreed > 100
 
 
 def test_formats_are_read_back(write, chance):

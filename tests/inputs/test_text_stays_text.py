@@ -11,11 +11,13 @@ import mistune
 import pandas as pd
 import pytest
 from matplotlib.text import Text
+from playwright.sync_api import expect
 
 import isalab
 from isalab import plots, views
 from isalab.cli import main
 from tools import sample_inputs as samples
+from tools.lab_driver import open_lab
 
 # No slash or double quote, so that it can name a file and stand in a string. Its formula is invalid.
 NAME = "_=1+<x-y z='1'>&lt;*a*[b](c)|`d`$_{$"
@@ -29,7 +31,7 @@ def files(write):
     )
     kernel = kernel.replace(b".name:           k", b".name: " + json.dumps(NAME + OUT_OF_QUOTES).encode())
     enums = "".join(
-        f'def {kind} : {kind}<"{NAME}{kind}", "{NAME}", [{case}<"a", 1, "{NAME}">]> {{ let separator = ","; }}\n'
+        f'def {kind} : {kind}<"{NAME}{kind}", "{NAME}", [{case}<"a", 1, "{NAME}">]>;\n'
         for kind, case in (("I32Enum", "I32EnumCase"), ("I32BitEnum", "I32BitEnumCaseBit"))
     ).replace("def I32", "def My")
     xml = samples.isa_xml(1)
@@ -145,4 +147,25 @@ def test_in_plots(files, draw):
 def test_in_csv(write, capsys, name):
     assert main(["kernels", str(write("k.co", samples.code_object([name]))), "--csv"]) == 0
     _, row = csv.reader(io.StringIO(capsys.readouterr().out, newline=""))
-    assert row[0] == (name if name.startswith("a") else f"'{name}")
+    assert row[0] == (name.replace("\r", "\n") if name.startswith("a") else f"'{name}")
+
+
+def test_in_a_browser(files, chromium, tmp_path):
+    paths = {name: str(files[name]) for name in ("kernel", "enums", "bad", "timings")}
+    cells = [
+        f"from isalab.views import *\nfiles, name = {paths!r}, {NAME!r}",
+        "KernelViewer(files['kernel'], rows='all')",
+        "KernelViewer(files['bad'])",
+        "EnumInspector(name + 'I32Enum', 1, source=files['enums'])",
+        "EnumInspector(name + 'I32BitEnum', 2, source=files['enums'])",
+        "EncodingInspector('BF800001', isalab.read_isa(files['enums'][:-2] + 'xml'))",
+        "GemmExplorer([isalab.custom_device('MI300X', name)], timings=files['timings'])",
+    ]
+    with open_lab(chromium, tmp_path) as lab:
+        lab.open_cells(cells)
+        assert lab.run_all()
+        shown = lab.page.locator(".isalab-view")
+        for number in range(len(cells) - 1):
+            expect(shown.nth(number)).to_contain_text(NAME, ignore_case=True, timeout=60_000)
+        assert lab.page.locator("x-y, [x-y], [z], .isalab-view mjx-container").count() == 0
+        assert lab.errors == []

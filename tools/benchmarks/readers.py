@@ -4,7 +4,7 @@ python -m tools.benchmarks.readers                  generated inputs of every ki
 python -m tools.benchmarks.readers KIND [FILE...]   one kind, on generated inputs or on these files
 
 Each read has a new process, which first reads a tiny input to load libraries and tables. Memory is how far
-the read raises that process's peak, which needs Linux. A line ends with its cost per byte over the first's.
+the read raises that process's peak, which needs Linux. × is the time per byte, over that of the first file.
 """
 
 import multiprocessing
@@ -15,6 +15,7 @@ import time
 import warnings
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
+from contextlib import nullcontext, suppress
 from pathlib import Path
 
 import isalab
@@ -45,8 +46,8 @@ KINDS: dict[str, tuple[Callable[[Path], object], Callable[[int], bytes], int]] =
     "cpp.inc": (isalab.read_enums, samples.generated_enums, 1000),
     "capabilities": (isalab.read_capabilities, samples.capabilities, 1000),
     "formats": (isalab.read_formats, samples.formats, 200),
-    "xml": (isalab.read_isa, lambda count: samples.isa_xml(count, 18), 1500),
-    "zip": (isalab.read_isa, lambda count: samples.zipped({"a.xml": samples.isa_xml(count, 18)}), 1500),
+    "xml": (isalab.read_isa, lambda count: samples.isa_xml(count, 13), 1500),
+    "zip": (isalab.read_isa, lambda count: samples.zipped({"a.xml": samples.isa_xml(count, 13)}), 1500),
     "assembly": (isalab.read_kernels, samples.assembly, 100),
     "code_object": (isalab.read_kernels, _kernels, 100),
     "library": (isalab.read_kernels, _library, 50),
@@ -56,36 +57,51 @@ KINDS: dict[str, tuple[Callable[[Path], object], Callable[[int], bytes], int]] =
 }
 
 
+# Small files that would run without end. Limits of size need no reading.
+ENDLESS: dict[str, Callable[[], bytes]] = {
+    "td": lambda: b"foreach a = 0...99999 in foreach b = 0...99999 in def : C<a, b>;",
+    "capabilities": lambda: b"s = '%b'\nfor a in s:\n for b in s: x = a" % (b"a" * 100_000),
+}
+
+
 def _peak_megabytes() -> float:
     return int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) * 1024 / 1e6
 
 
-def _measure(kind: str, tiny: Path, path: Path) -> tuple[float, float]:
+def _measure(kind: str, tiny: Path, path: Path, is_endless: bool) -> tuple[float, float]:
     warnings.simplefilter("ignore", isalab.IsalabWarning)
     read = KINDS[kind][0]
     read(tiny)
     Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
     memory, start = _peak_megabytes(), time.process_time()
-    read(path)
+    with suppress(isalab.IsalabError) if is_endless else nullcontext():
+        read(path)
     return time.process_time() - start, _peak_megabytes() - memory
+
+
+def _costs(kind: str, tiny: Path, path: Path, is_endless: bool = False) -> tuple[float, float]:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
+        rounds = [pool.submit(_measure, kind, tiny, path, is_endless).result() for _ in range(ROUNDS)]
+    seconds, megabytes = map(statistics.median, zip(*rounds, strict=True))
+    return seconds, megabytes
 
 
 def _report(kind: str, paths: list[Path], folder: Path) -> None:
     _, make, usual = KINDS[kind]
 
-    def generated(count: int) -> Path:
-        (path := folder / f"{kind}-{count}").write_bytes(make(count))
+    def saved(name: object, contents: bytes) -> Path:
+        (path := folder / f"{kind}-{name}").write_bytes(contents)
         return path
 
-    tiny, first = generated(1), None
-    for path in paths or [generated(usual), generated(10 * usual)]:
-        with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), max_tasks_per_child=1) as pool:
-            rounds = [pool.submit(_measure, kind, tiny, path).result() for _ in range(ROUNDS)]
-        seconds, megabytes = map(statistics.median, zip(*rounds, strict=True))
-        size = path.stat().st_size / 1e6
+    tiny, first = saved(1, make(1)), None
+    for path in paths or [saved(count, make(count)) for count in (usual, 10 * usual)]:
+        (seconds, megabytes), size = _costs(kind, tiny, path), path.stat().st_size / 1e6
         first = first or seconds / size
         costs = f"{seconds:7.3f} s {megabytes:6.1f} MB  ×{seconds / size / first:.2f}"
         print(f"{path.name:24} {size:8.3f} MB {costs}", flush=True)
+    if kind in ENDLESS and not paths:
+        seconds, megabytes = _costs(kind, tiny, saved("endless", ENDLESS[kind]()), is_endless=True)
+        print(f"{kind + ', to refuse':36} {seconds:7.3f} s {megabytes:6.1f} MB", flush=True)
 
 
 def main() -> None:

@@ -28,7 +28,8 @@ def read_definitions(source: SourceFile, include_dirs: Iterable[PathLike]) -> li
     except RecursionError:
         raise source.error("a definition refers to itself, or is nested too deeply.") from None
     except TooMuchWork:
-        raise source.error(f"expands past the limit of {MAX_STEPS:,} evaluation steps.") from None
+        cause = f"expands past the limit of {MAX_STEPS:,} evaluation steps and one for each character."
+        raise source.error(cause) from None
     if not found:
         includes = [*program.included, *program.missing_includes]
         raise source.error("defines no enums." + (f" It includes {', '.join(includes)}." if includes else ""))

@@ -8,24 +8,25 @@ from isalab.sources.tablegen.operators import FUNCTIONS, as_text, bounded, wrap
 from isalab.sources.tablegen.records import Lazy, Record, Scope, Unresolved
 from isalab.sources.tablegen.syntax import Node
 
-MAX_STEPS = 2_000_000
+# And one more for each character of the files, so that the work is at most linear in their size.
+MAX_STEPS = 200_000
 _ITEMS_PER_STEP, _LETTERS_PER_STEP = 8, 64
 _ESCAPES = {"n": "\n", "t": "\t"}
 
 
 class TooMuchWork(Exception):
-    """The file expands past `MAX_STEPS`."""
+    """The file expands past its limit of steps."""
 
 
 class Evaluator:
     def __init__(self, instantiate: Callable[[Node, Scope], Record]) -> None:
         self.records: dict[str, Record] = {}
         self._instantiate = instantiate
-        self._steps = 0
+        self.steps_left = MAX_STEPS
 
     def step(self, count: int = 1) -> None:
-        self._steps += count
-        if self._steps > MAX_STEPS:
+        self.steps_left -= count
+        if self.steps_left < 0:
             raise TooMuchWork
 
     def lazy(self, node: Node | None, scope: Scope) -> Lazy:

@@ -50,7 +50,7 @@ class Program:
         self._makes_enum: dict[str, bool] = {}
         self._macros: set[str] = set()
         self._seen = {source.path.resolve()}
-        self._run(parse(source, self._macros).children, Scope(), _Context(source, is_main=True))
+        self._read(Scope(), _Context(source, is_main=True))
 
     def mentions_enum(self, node: Node) -> bool:
         """Whether evaluating `node` could define an enum."""
@@ -75,6 +75,10 @@ class Program:
             else:
                 self._makes_enum[class_name] = "Enum" in class_name and class_name != "EnumAttr"
         return self._makes_enum[class_name]
+
+    def _read(self, scope: Scope, context: _Context) -> None:
+        self.evaluator.steps_left += len(context.source.text)
+        self._run(parse(context.source, self._macros).children, scope, context)
 
     def _run(self, statements: list[Any], scope: Scope, context: _Context) -> None:
         for statement in statements:
@@ -134,10 +138,7 @@ class Program:
             self._seen.add(path)
             if context.is_main:
                 self.included.append(name)
-            source = open_source(path)
-            self._run(
-                parse(source, self._macros).children, scope, replace(context, source=source, is_main=False)
-            )
+            self._read(scope, replace(context, source=open_source(path), is_main=False))
 
     def _name(self, node: Node | None, scope: Scope, context: _Context) -> str:
         if node is None:
