@@ -1,5 +1,6 @@
 """The limits of docs/inputs.md. Unguarded, most inputs here would run for hours or fill the memory."""
 
+import gc
 import struct
 import zipfile
 
@@ -74,6 +75,7 @@ def test_a_file_past_its_size_is_refused(readers, write, tmp_path, monkeypatch):
 def test_tablegen_that_grows_without_end(write, few_steps, text, cause):
     with pytest.raises(IsalabError, match=f"a.td.*{cause}"):
         isalab.read_enums(write("a.td", text))
+    assert gc.isenabled()
 
 
 @pytest.mark.parametrize(

@@ -109,9 +109,8 @@ def _yaml(block: str) -> Any:
         with suppress(yaml.YAMLError):
             depth = 0  # libyaml's recursion has no guard.
             for event in yaml.parse(spaced, loader):
-                depth += isinstance(event, yaml.CollectionStartEvent) - isinstance(
-                    event, yaml.CollectionEndEvent
-                )
+                depth += isinstance(event, yaml.CollectionStartEvent)
+                depth -= isinstance(event, yaml.CollectionEndEvent)
                 if depth > MAX_YAML_DEPTH:
                     return None
             return yaml.load(spaced, loader)
