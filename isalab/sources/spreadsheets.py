@@ -12,6 +12,8 @@ import pandas as pd
 from isalab.errors import IsalabError
 from isalab.sources.text import PathLike, SourceFile, open_source
 
+MAX_TITLE_LINES = 10_000
+_LONGEST_NUMBER = 100
 _SEPARATORS = ",;\t| "
 # A number with this decimal mark, and any mark between its thousands.
 _NUMBERS = {
@@ -20,6 +22,9 @@ _NUMBERS = {
     )
     for decimal, grouping in (".,", ",.")
 }
+# A comment, or Markdown's rule under a header and fence around a table.
+_NO_ROW = re.compile(r"#.*|```.*|[-:|+=\s]*", re.DOTALL)
+_TOTAL = re.compile(r"(?:grand |sub)?totals?:?|sum:?", re.IGNORECASE)
 
 Rows = list[tuple[str, list[Any]]]
 
@@ -28,12 +33,12 @@ Rows = list[tuple[str, list[Any]]]
 class Sheet:
     name: str
     header: list[str]
-    rows: Rows  # Where a row stands, and its cells. An empty cell is None.
+    rows: Rows  # Where a row stands, and its cells. An empty cell is None, or absent at the end.
     decimals: tuple[str, ...]  # The decimal marks that the table can have.
 
     def number(self, cell: Any) -> Any:
         """The number that a cell spells, or else the cell."""
-        if not isinstance(cell, str):
+        if not isinstance(cell, str) or len(cell) > _LONGEST_NUMBER:
             return cell
         readings = {
             float(re.sub(rf"[^-+\deE{mark}]", "", cell).replace(",", "."))
@@ -58,17 +63,22 @@ def read_sheet(
     else:
         file = open_source(source)
         name = str(file.path)
-        separator, header, rows = _file_rows(file, is_header)
+        separator, header, rows = _file_rows(file, is_header, needed)
     if not is_header(header):
         raise IsalabError(
             f"{name}: no header names the columns {needed}. It starts with: {', '.join(header)[:200]}"
         )
-    # Joined files repeat their header.
-    rows = [
-        row for row in rows if any(cell is not None for cell in row[1]) and list(map(str, row[1])) != header
-    ]
-    cells = (cell for _, row in rows for cell in row if isinstance(cell, str))
+    rows = [row for row in rows if _holds_data(row[1], header)]
+    cells = (
+        cell for _, row in rows for cell in row if isinstance(cell, str) and len(cell) <= _LONGEST_NUMBER
+    )
     return Sheet(name, header, rows, (decimal,) if decimal else _decimal_marks(cells, separator))
+
+
+def _holds_data(cells: list[Any], header: list[str]) -> bool:
+    """Not an empty row, a row of totals, or the header that joined files repeat."""
+    first = next((cell for cell in cells if cell is not None), None)
+    return first is not None and not _TOTAL.fullmatch(str(first)) and list(map(str, cells)) != header
 
 
 def _cell(value: Any) -> Any:
@@ -85,12 +95,16 @@ def _frame_rows(frame: pd.DataFrame) -> tuple[list[str], Rows]:
     return [str(name) for name in frame.columns], list(zip(places, cells, strict=True))
 
 
-def _file_rows(file: SourceFile, is_header: Callable[[list[str]], bool]) -> tuple[str, list[str], Rows]:
+def _file_rows(
+    file: SourceFile, is_header: Callable[[list[str]], bool], needed: str
+) -> tuple[str, list[str], Rows]:
     lines = io.StringIO(file.text).readlines()
-    for start, line in enumerate(lines):
+    for start, line in enumerate(lines[:MAX_TITLE_LINES]):
         for separator in _SEPARATORS:
             if len(line) < csv.field_size_limit() and is_header(next(_reader([line], separator), [])):
                 return separator, *_records(file, lines, start, separator)
+    if len(lines) > MAX_TITLE_LINES:
+        raise file.error(f"no header names the columns {needed} in its first {MAX_TITLE_LINES:,} lines.")
     return ",", [file.text.strip().partition("\n")[0]], []
 
 
@@ -100,23 +114,33 @@ def _reader(lines: list[str], separator: str, strict: bool = False) -> Any:
 
 def _records(file: SourceFile, lines: list[str], start: int, separator: str) -> tuple[list[str], Rows]:
     reader = _reader(lines[start:], separator, strict=True)
-    rows = []
+    rows: Rows = []
+    is_open = False  # Whether the last row has no line end.
     try:
         header = [cell.strip() for cell in next(reader)]
         for record in reader:
             cells, line = [_cell(cell) for cell in record], start + reader.line_num
-            # Comments, and the rule under a Markdown table's header
-            if re.fullmatch(r"#.*|[-:|+=\s]*", "".join(record).strip(), re.DOTALL):
+            if _NO_ROW.fullmatch("".join(record).strip()):
                 continue
             if any(cells[len(header) :]):
                 cause = (
                     f"{len(cells)} cells under a header of {len(header)}. Does a number hold a {separator!r}?"
                 )
                 raise file.error(cause, line)
-            rows.append((f"{file.path}, line {line}", (cells + [None] * len(header))[: len(header)]))
+            rows.append((f"{file.path}, line {line}", cells[: len(header)]))
+            is_open = _holds_data(cells, header) and not lines[line - 1].endswith("\n")
     except csv.Error as error:
         raise file.error(f"not valid CSV ({error}).", start + reader.line_num) from None
+    if is_open and _lacks_cells(header, rows):
+        cause = "the last row lacks cells that the others have. Is the file cut short? If not, end the line."
+        raise file.error(cause, line)
     return header, rows
+
+
+def _lacks_cells(header: list[str], rows: Rows) -> bool:
+    """Whether the last row stops before a column that has a name, and a value in every other row."""
+    length = len(rows[-1][1])
+    return any(header[length:]) and all(any(cells[length:]) for _, cells in rows[:-1] if any(cells))
 
 
 def _decimal_marks(cells: Iterable[str], separator: str) -> tuple[str, ...]:

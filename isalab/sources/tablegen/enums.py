@@ -1,7 +1,9 @@
 """Picks the enums out of a TableGen file's records."""
 
+import gc
+import reprlib
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from isalab.sources.enum_definition import EnumCase, EnumDefinition, dialect_of
@@ -13,6 +15,19 @@ from isalab.sources.text import PathLike, SourceFile
 _Field = TypeVar("_Field")
 
 
+@contextmanager
+def _collector_paused() -> Iterator[None]:
+    """A read keeps nearly all that it makes, and the collector's passes over that can triple its time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_collector_paused()
 def read_definitions(source: SourceFile, include_dirs: Iterable[PathLike]) -> list[EnumDefinition]:
     """The enums that the file itself defines. Its includes only lend classes and cases."""
     found: dict[tuple[str | None, str], EnumDefinition] = {}
@@ -27,7 +42,8 @@ def read_definitions(source: SourceFile, include_dirs: Iterable[PathLike]) -> li
     except RecursionError:
         raise source.error("a definition refers to itself, or is nested too deeply.") from None
     except TooMuchWork:
-        raise source.error(f"expands past the limit of {MAX_STEPS:,} evaluation steps.") from None
+        cause = f"expands past the limit of {MAX_STEPS:,} evaluation steps and one for each character."
+        raise source.error(cause) from None
     if not found:
         includes = [*program.included, *program.missing_includes]
         raise source.error("defines no enums." + (f" It includes {', '.join(includes)}." if includes else ""))
@@ -36,10 +52,12 @@ def read_definitions(source: SourceFile, include_dirs: Iterable[PathLike]) -> li
 
 def _enums_in(record: Record, program: Program) -> Iterator[EnumDefinition]:
     """The record's own enum, and anonymous ones such as the inner of `EnumAttr<D, I32Enum<...>>`."""
-    pending = [record]
+    pending = {record: None}  # An ordered set.
     while pending:
-        current = pending.pop()
+        current, _ = pending.popitem()
+        program.evaluator.step()
         if current.enum_kind:
+            program.evaluator.step(len(_field(current, "enumerants", list)))
             yield _definition(current, current.enum_kind)
             continue
         if current.case_role:
@@ -56,8 +74,8 @@ def _enums_in(record: Record, program: Program) -> Iterator[EnumDefinition]:
                 and program.mentions_enum(value.expression)
             ):
                 with suppress(Unresolved):
-                    pending += _anonymous(value.get())
-        pending += [instance for instance in program.instances[known:] if instance not in pending]
+                    pending |= dict.fromkeys(_anonymous(value.get()))
+        pending |= dict.fromkeys(program.instances[known:])
 
 
 def _anonymous(value: Any) -> list[Record]:
@@ -84,7 +102,7 @@ def _looks_like_enum(class_name: str, arguments: list[Lazy]) -> bool:
 
 def _field(record: Any, name: str, kind: type[_Field]) -> _Field:
     if not isinstance(record, Record):
-        raise Unresolved(f"an enum case in place of {record!r}")
+        raise Unresolved(f"an enum case in place of {reprlib.repr(record)}")
     try:
         value = record.get(name)
     except (TypeError, AttributeError):
