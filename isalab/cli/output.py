@@ -40,8 +40,9 @@ def render(answer: Answer, style: str) -> str:
     if style == "json":
         return frame.to_json(orient="records", indent=1, double_precision=15, force_ascii=False)
     if style == "csv":
+        # A carriage return can go unquoted, and would then start a new row.
         inert = frame.astype(object).map(
-            lambda cell: _FORMULA.sub("'", cell) if isinstance(cell, str) else cell
+            lambda cell: _FORMULA.sub("'", cell).replace("\r", "\n") if isinstance(cell, str) else cell
         )
         return inert.to_csv(index=False, lineterminator="\n").removesuffix("\n")
     return answer.report or _table(frame[answer.columns.split()] if answer.columns else frame)

@@ -107,7 +107,7 @@ def encode(mnemonic: str, target: IsaLike, **values: int | str) -> bytes:
     A register field also takes a name such as "v[2:3]", and `encoding` takes a name such as "VOP3".
     """
     isa = find_isa(target)
-    given = {name.lower(): value for name, value in values.items()}
+    given = {name.strip().lower(): value for name, value in values.items()}
     forms = isa.forms_named(mnemonic)
     if isinstance(given.get("encoding"), str):
         wanted = choice(

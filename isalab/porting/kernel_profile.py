@@ -90,18 +90,23 @@ def profile_kernel(
 def matching(kernels: pd.DataFrame, name: str | None, target: TargetLike | None = None) -> pd.DataFrame:
     """The kernels of that name, or else those whose name has it in it."""
     if target is not None:
-        stated = kernels["target_id"].isin([target]) | kernels["target"].isin([target])
+        spelled = [str(target).strip().lower()]
+        stated = kernels["target_id"].isin(spelled) | kernels["target"].isin(spelled)
         chosen = stated if stated.any() else kernels["target"] == find_target(target).name
         if not chosen.any():
             raise IsalabError(f"No kernel is for {target}. Targets: {', '.join(kernels['target'].unique())}.")
         kernels = kernels[chosen]
     if name is None:
         return kernels
-    exact = kernels["name"] == name
-    found = kernels[exact if exact.any() else kernels["name"].str.contains(str(name), regex=False)]
-    if found.empty:
-        raise unknown_name("kernel", name, kernels["name"])
-    return found
+    # Letter case counts only where it tells kernels apart.
+    for names, typed in (
+        (kernels["name"], str(name)),
+        (kernels["name"].str.lower(), str(name).strip().lower()),
+    ):
+        for found in (names == typed, names.str.contains(typed, regex=False)):
+            if found.any():
+                return kernels[found]
+    raise unknown_name("kernel", name, kernels["name"])
 
 
 def _only(path: PathLike, name: str | None, target: TargetLike | None) -> "pd.Series[Any]":

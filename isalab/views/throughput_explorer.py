@@ -10,9 +10,9 @@ from isalab.catalog.devices import all_devices
 from isalab.catalog.dtypes import INPUT_DTYPES, find_dtype
 from isalab.catalog.lookup import find_device
 from isalab.catalog.targets import architectures
-from isalab.errors import IsalabError
+from isalab.errors import IsalabError, choice
 from isalab.markup import Html, aside, code, join, plain, tag
-from isalab.throughput.bars import Bar, Bars, arrange
+from isalab.throughput.bars import MEASURES, Bar, Bars, arrange
 from isalab.throughput.peaks import peaks
 from isalab.views.base import Shown, View, call, canonical_list
 from isalab.views.controls import Chips, Picker
@@ -87,7 +87,8 @@ class ThroughputExplorer(View):
             remarks.append(f"No known matrix rate for this choice: {', '.join(idle)}.")
         if hearsay := [name for name in bars.colours if all_devices()[name].provenance != "vendor"]:
             remarks.append(f"Second-hand figures: {', '.join(hearsay)}.")
-        chart = _chart(bars, self.measure, by_instruction=self.by == "instruction")
+        by_instruction = self.by.strip().lower() == "instruction"
+        chart = _chart(bars, choice("measure", self.measure, MEASURES), by_instruction)
         return Shown(frame, line, join(chart, *(tag("p", remark, css="quiet") for remark in remarks)))
 
 

@@ -168,7 +168,7 @@ def test_an_exported_comparison_has_every_row(tmp_path):
     assert "unknown" in isalab.export(isalab.compare("A100", "MI300X"), tmp_path / "v.md").read_text()
     for result, name, cause in (
         (comparison, "c.pdf", "must end in"),
-        (comparison, "missing/c.md", "cannot write"),
+        (comparison, "missing/c.md", "cannot be written"),
         (comparison.hazards, "c.md", "compare or check_port"),
     ):
         with pytest.raises(IsalabError, match=cause):

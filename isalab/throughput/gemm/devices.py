@@ -1,10 +1,8 @@
 """A device as the GEMM model sees it: one of the catalog's, a changed one, or the user's own."""
 
 import json
-import os
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -15,7 +13,7 @@ from isalab.catalog.lookup import device_or_none, find_device, find_target
 from isalab.catalog.targets import all_targets
 from isalab.errors import IsalabError, choice
 from isalab.frames import build_frame
-from isalab.sources.text import PathLike
+from isalab.sources.paths import PathLike, write_text
 from isalab.throughput.gemm.fits import BITS, FIT_COLUMNS, Fit, bundled_fits, nearest, type_distance
 from isalab.throughput.sizes import positive_number, whole_number
 
@@ -59,12 +57,7 @@ class GemmDevice:
         """Writes a JSON file for `load_device`."""
         fits = {name: [fit.row() for fit in getattr(self, name)] for name in ("fits", "inherited_fits")}
         content = {"format": FILE_FORMAT, "version": FILE_VERSION} | vars(self) | fits
-        if not isinstance(path, str | os.PathLike):
-            raise IsalabError(f"Expected the path of a file, got {path!r}.")
-        try:
-            Path(path).expanduser().write_text(json.dumps(content, indent=2) + "\n", encoding="utf-8")
-        except OSError as error:
-            raise IsalabError(f"{path}: cannot be written ({error.strerror}).") from None
+        write_text(path, json.dumps(content, indent=2) + "\n")
 
     def __repr__(self) -> str:
         facts = [f"like {self.like}"] if self.like not in (None, self.name) else []
