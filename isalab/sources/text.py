@@ -12,8 +12,6 @@ from isalab.sources.paths import as_path, file_error, unreadable
 from isalab.sources.wrong_files import failed_download, other_format
 
 MAX_BYTES = 16 * 2**20
-# Python's syntax tree takes some hundred times the room of its text.
-MAX_PYTHON_BYTES = 2 * 2**20
 NOT_UTF8 = "not UTF-8 text. It is binary, or was saved as UTF-16."
 
 
@@ -29,8 +27,6 @@ class SourceFile:
         return self.text.count("\n", 0, offset) + 1
 
     def python_syntax(self) -> ast.Module:
-        if len(self.text) > MAX_PYTHON_BYTES:
-            raise self.error(f"larger than the limit of {MAX_PYTHON_BYTES >> 20} MiB for Python.")
         try:
             # Warnings about the file's own style, such as odd escapes, are not ours to show.
             with warnings.catch_warnings(action="ignore"):

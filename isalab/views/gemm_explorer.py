@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import ipywidgets
@@ -67,7 +68,7 @@ class GemmExplorer(View):
         timings: PathLike | pd.DataFrame | None = None,
     ) -> None:
         self._own_devices: dict[str, GemmDevice] = {}
-        self._timings = gemm_timings(timings)
+        self._timings_source = timings
         choices = {"dtype": dtype, "block_scaled": block_scaled, "tile": tile, "along": along, "log": log}
         super().__init__(m=m, n=n, k=k, batch=batch, **choices)
         self.devices = devices
@@ -149,6 +150,11 @@ class GemmExplorer(View):
             "estimate_gemm", names, *(sizes[name] for name in "mnk"), self.dtype, **options, tile=self.tile
         )
         return Shown(frame, line, body)
+
+    @cached_property
+    def _timings(self) -> pd.DataFrame:
+        """Read when first drawn, so that a bad file's error shows inline."""
+        return gemm_timings(self._timings_source)
 
     def _able_devices(self) -> tuple[list[GemmDevice], list[str]]:
         """Those that have the type and can hold the tile, and why the others are left out."""

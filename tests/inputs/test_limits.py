@@ -92,7 +92,6 @@ def test_tablegen_that_grows_without_end(write, few_steps, text, cause):
         ("x = " + "-" * LONG + "1", "nested too deeply"),
         ("x = " + "(" * 300 + ")" * 300, "too many nested"),
         (TABLE.replace("4", "0x" + "f" * 5000).replace("@", "1"), "cannot be worked out"),
-        ("#" * 2**21 + "\n", "limit of 2 MiB"),
         (doubling("CACHED_ASM_CAPS = {", "(9, 4, @): {'A@': 1},", 1001) + "}", "1,000,000 cells"),
     ],
     ids=lambda value: value[:24],
@@ -100,6 +99,13 @@ def test_tablegen_that_grows_without_end(write, few_steps, text, cause):
 def test_python_that_grows_without_end(write, few_steps, text, cause):
     with pytest.raises(IsalabError, match=f"a.py.*{cause}"):
         isalab.read_capabilities(write("a.py", text))
+
+
+def test_what_fitted_the_first_releases_limits_is_read(write):
+    padded = TABLE.replace("@", "1") + f"# {'x' * 15 * 2**20}\n"
+    assert isalab.read_capabilities(write("a.py", padded))["A"].item() == 1
+    looping = "foreach a = 0...299 in foreach b = 0...999 in {}" + ENUM.replace("@", "1")
+    assert len(isalab.read_enums(write("a.td", looping))) == 1
 
 
 def test_fifty_levels_of_nesting_are_read(write):

@@ -80,3 +80,7 @@ def test_own_timings_are_drawn_and_a_devices_name_stays_text():
 def test_a_calibrated_device_stands_beside_the_stock_one():
     mine = isalab.calibrate_gemm("MI300X", pd.DataFrame({"m": [8], "n": 8, "k": 8, "us": 30}), "bf16")
     assert GemmExplorer([mine, "MI300X"]).frame.device.tolist() == ["MI300X*", "MI300X"]
+
+
+def test_a_bad_file_of_timings_shows_inline(write):
+    assert "mine.csv" in GemmExplorer(timings=write("mine.csv", "<!DOCTYPE html>")).error

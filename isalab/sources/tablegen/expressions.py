@@ -9,7 +9,7 @@ from isalab.sources.tablegen.records import Lazy, Record, Scope, Unresolved
 from isalab.sources.tablegen.syntax import Node
 
 # And one more for each character of the files, so that the work is at most linear in their size.
-MAX_STEPS = 200_000
+MAX_STEPS = 2_000_000
 _ITEMS_PER_STEP, _LETTERS_PER_STEP = 8, 64
 _ESCAPES = {"n": "\n", "t": "\t"}
 
