@@ -3,11 +3,11 @@
 python -m tools.build_data [--check] [INPUTS]
 """
 
-import argparse
 import sys
 from pathlib import Path
 
 from isalab.folders import DATA
+from tools.commands import builder_parser, update
 from tools.data_tables import gemm, hardware, iree, matrix, occupancy, provenance, upstream
 from tools.data_tables.csv_files import csv_text
 
@@ -23,9 +23,7 @@ def build(inputs: Path) -> dict[str, str]:
 
 
 def main(arguments: list[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = builder_parser(__doc__)
     parser.add_argument(
         "inputs",
         nargs="?",
@@ -33,20 +31,10 @@ def main(arguments: list[str] | None = None) -> int:
         default=DATA.parent.parent / "shared",
         help="the folder with upstream/, reference/ and hardware/ (default: ../shared)",
     )
-    parser.add_argument("--check", action="store_true", help="write nothing; exit with 1 if a table differs")
     options = parser.parse_args(arguments)
     if not (options.inputs / "upstream").is_dir():
         parser.error(f"{options.inputs} has no upstream/ folder")
-    stale = {
-        DATA / name: text
-        for name, text in build(options.inputs).items()
-        if not (DATA / name).exists() or (DATA / name).read_text(encoding="utf-8") != text
-    }
-    for path, text in stale.items():
-        print(f"{path.name} {'differs from a rebuild' if options.check else 'rewritten'}")
-        if not options.check:
-            path.write_text(text, encoding="utf-8", newline="\n")
-    return int(options.check and bool(stale))
+    return update({DATA / name: text for name, text in build(options.inputs).items()}, options.check)
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@ import re
 import subprocess
 
 from isalab.folders import DATA
+from tools.commands import update
 from tools.data_tables.csv_files import csv_text
 
 _ASSEMBLER = ["llvm-mc-22", "-triple=amdgcn-amd-amdhsa"]
@@ -24,4 +25,4 @@ def build() -> str:
 
 
 if __name__ == "__main__":
-    (DATA / "elf_machines.csv").write_text(build(), encoding="utf-8", newline="\n")
+    update({DATA / "elf_machines.csv": build()})

@@ -6,6 +6,7 @@ python -m tools.build_example
 import subprocess
 
 from isalab.porting.kernels import example_kernel
+from tools.commands import update
 
 _OPTIONS = "-x hip --offload-arch=gfx942 --offload-device-only -nogpuinc -nogpulib -O3 -S"
 # Without these the output would depend on the compiler's build and on the file's path.
@@ -19,4 +20,4 @@ def build() -> str:
 
 
 if __name__ == "__main__":
-    example_kernel().write_text(build(), encoding="utf-8", newline="\n")
+    update({example_kernel(): build()})

@@ -16,6 +16,7 @@ from isalab.throughput.gemm.fitting import Sample, calibrated, fit_constants, he
 from isalab.throughput.gemm.model import Constants
 from isalab.throughput.gemm.setups import find_setup
 from isalab.throughput.sizes import Floats
+from tools.commands import update
 from tools.data_tables.csv_files import Tables, csv_text
 
 START = Constants(
@@ -95,5 +96,4 @@ def tables() -> Tables:
 
 
 if __name__ == "__main__":
-    for name, rows in tables().items():
-        (DATA / f"{name}.csv").write_text(csv_text(rows), encoding="utf-8", newline="\n")
+    update({DATA / f"{name}.csv": csv_text(rows) for name, rows in tables().items()})

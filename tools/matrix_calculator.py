@@ -5,7 +5,6 @@ python -m tools.matrix_calculator PATH/matrix_calculator.py
 It exits with 1 on a difference that docs/layouts.md does not list. The calculator needs `tabulate`.
 """
 
-import argparse
 import contextlib
 import csv
 import importlib.util
@@ -20,6 +19,7 @@ from typing import Any, NamedTuple
 from unittest import mock
 
 import isalab
+from tools.commands import parser_for
 
 _TARGETS = {"cdna1": "gfx908", "cdna2": "gfx90a", "cdna3": "gfx942", "rdna3": "gfx1100", "rdna4": "gfx1201"}
 _FLAGS = {"A": "-A", "B": "-B", "C": "-C", "D": "-D", "K": "-k"}
@@ -85,19 +85,8 @@ def _parse(table: str) -> set[tuple[int, ...]]:
                     low = int(place["low"] or 0)
                     bits = 64 if place["pair"] else int(place["high"] or 31) - low + 1
                     register, sign = int(place["one"] or place["pair"]), -1 if place["minus"] else 1
-                    rows.add(
-                        (
-                            block,
-                            int(row),
-                            col,
-                            int(place["lane"]),
-                            register,
-                            low,
-                            bits,
-                            bool(place["bar"]),
-                            sign,
-                        )
-                    )
+                    where = int(place["lane"]), register, low, bits
+                    rows.add((block, int(row), col, *where, bool(place["bar"]), sign))
     return rows
 
 
@@ -130,9 +119,7 @@ def _verdicts(calculator: Calculator, subject: Subject, modifiers: dict[str, int
 
 
 def main() -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("calculator", type=Path)
     calculator = Calculator(parser.parse_args().calculator)
     counts: Counter[str] = Counter()

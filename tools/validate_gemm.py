@@ -96,21 +96,10 @@ def main() -> None:
         [device, len(scores), *_figures(scores), *_figures(by_device[by_device["device"] == device])]
         for device, scores in by_shape.groupby("device")
     )
-    print(
-        _markdown(
-            [
-                "Device",
-                "Timings",
-                "Shapes held out: median",
-                "90th",
-                "In range",
-                "Device held out: median",
-                "90th",
-                "In range",
-            ],
-            rows,
-        )
+    halves = (
+        name for held in ("Shapes", "Device") for name in (f"{held} held out: median", "90th", "In range")
     )
+    print(_markdown(["Device", "Timings", *halves], rows))
 
 
 if __name__ == "__main__":

@@ -3,7 +3,6 @@
 python -m tools.benchmarks.decoder FOLDER_OF_CODE_OBJECTS...
 """
 
-import argparse
 import os
 import statistics
 import subprocess
@@ -14,6 +13,7 @@ import timeit
 from pathlib import Path
 
 import isalab
+from tools.commands import parser_for
 
 TARGET = "gfx950"
 _OURS = "import isalab, sys; isalab.decode(open(sys.argv[1], 'rb').read(), {target!r}, text={text})"
@@ -61,9 +61,7 @@ def run(command: list[str | Path], rounds: int) -> tuple[float, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("folders", type=Path, nargs="+")
     folders = parser.parse_args().folders
     with tempfile.TemporaryDirectory() as name:

@@ -4,7 +4,6 @@ python -m tools.benchmarks.decoder_accuracy [--seed N] [--tries N]
 python -m tools.benchmarks.decoder_accuracy --objects FOLDER --target gfx942
 """
 
-import argparse
 import re
 import subprocess
 from collections import Counter
@@ -14,6 +13,7 @@ import numpy as np
 
 import isalab
 from isalab.machine_code.search import generations
+from tools.commands import parser_for
 from tools.isa_probe.random_code import random_instructions
 
 _LINE = re.compile(r"^\t(.*?)\s*// [0-9A-F]+: ((?:[0-9A-F]{8} ?)+)", re.MULTILINE)
@@ -90,9 +90,7 @@ def _swapped(dwords: str) -> bytes:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--tries", type=int, default=200_000)
     parser.add_argument("--objects", type=Path)

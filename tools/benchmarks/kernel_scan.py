@@ -3,7 +3,6 @@
 python -m tools.benchmarks.kernel_scan FOLDER_OF_CODE_OBJECTS [--cores 1 2] [--rounds 3]
 """
 
-import argparse
 import contextlib
 import os
 import resource
@@ -13,6 +12,8 @@ import sys
 import time
 from collections.abc import Sequence
 from pathlib import Path
+
+from tools.commands import parser_for
 
 _SCAN = "import isalab, sys; isalab.instruction_mix(sys.argv[1], progress=False)"
 
@@ -47,9 +48,7 @@ def measure(commands: list[Command]) -> tuple[float, float, float]:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("folder", type=Path)
     parser.add_argument("--cores", type=int, nargs="+", default=[1, 2])
     parser.add_argument("--rounds", type=int, default=3)

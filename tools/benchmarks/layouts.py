@@ -5,7 +5,6 @@ python -m tools.benchmarks.layouts PATH/matrix_calculator.py
 It also times the kernel's side of the layout explorer.
 """
 
-import argparse
 import statistics
 import time
 from collections.abc import Callable
@@ -14,6 +13,7 @@ from pathlib import Path
 
 import isalab
 from isalab import views
+from tools.commands import parser_for
 from tools.matrix_calculator import Calculator, Subject
 
 ROUNDS = 3
@@ -58,9 +58,7 @@ def time_explorer() -> None:
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
+    parser = parser_for(__doc__)
     parser.add_argument("calculator", type=Path)
     time_layouts(Calculator(parser.parse_args().calculator))
     time_explorer()

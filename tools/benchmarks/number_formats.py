@@ -1,4 +1,4 @@
-"""Times number formats beside gfloat and a bare ml_dtypes cast, then the explorer and the crosswalk.
+"""Times number formats beside gfloat and a bare ml_dtypes cast.
 
 python -m tools.benchmarks.number_formats
 """
@@ -6,7 +6,6 @@ python -m tools.benchmarks.number_formats
 import statistics
 import timeit
 from collections.abc import Callable
-from itertools import cycle
 
 import gfloat
 import ml_dtypes
@@ -14,7 +13,6 @@ import numpy as np
 from gfloat.formats import format_info_mxfp4_e2m1, format_info_ocp_e4m3
 
 import isalab
-from isalab.views import NumberExplorer
 
 SIZE = 2**20
 
@@ -27,7 +25,6 @@ def main() -> None:
     values = np.random.default_rng(0).normal(size=SIZE)
     ours, theirs = isalab.number_format("e4m3fn"), format_info_ocp_e4m3
     patterns, blocks = ours.encode(values), values[: 2**15].reshape(-1, 32)
-    view, formats, bits = NumberExplorer(value=0.3), cycle(["fp64", "e4m3fn"]), cycle([1, 2])
     cases: dict[str, Callable[[], object]] = {
         "decode 2^20, isalab": lambda: ours.decode(patterns),
         "decode 2^20, gfloat": lambda: gfloat.decode_ndarray(theirs, patterns.astype(np.int64)),
@@ -40,9 +37,6 @@ def main() -> None:
             gfloat.quantize_block(format_info_mxfp4_e2m1, block, gfloat.compute_scale_amax)
             for block in blocks
         ],
-        "explorer, change of format": lambda: setattr(view, "format", next(formats)),
-        "explorer, change of bits": lambda: setattr(view, "bits", next(bits)),
-        "crosswalk look-up": lambda: isalab.crosswalk("v_wmma_f32_16x16x16_f16"),
     }
     for label, action in cases.items():
         print(f"{label:30} median {milliseconds(action):7.1f} ms")

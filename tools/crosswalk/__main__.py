@@ -5,12 +5,12 @@ python -m tools.crosswalk [--check]
 It needs clang-22, llc-22 and mlir-tblgen-22 on PATH, and MLIR's headers.
 """
 
-import argparse
 import sys
 
 from isalab.catalog.targets import all_targets
 from isalab.folders import DATA
 from isalab.frames import Row
+from tools.commands import builder_parser, update
 from tools.crosswalk import amd, nvidia
 from tools.data_tables.csv_files import csv_text
 
@@ -31,20 +31,8 @@ def build() -> str:
 
 
 def main(arguments: list[str] | None = None) -> int:
-    parser = argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    )
-    parser.add_argument(
-        "--check", action="store_true", help="write nothing; exit with 1 if the table differs"
-    )
-    is_check = parser.parse_args(arguments).check
-    text = build()
-    if TABLE.exists() and TABLE.read_text(encoding="utf-8") == text:
-        return 0
-    print(f"{TABLE.name} {'differs from a rebuild' if is_check else 'rewritten'}")
-    if not is_check:
-        TABLE.write_text(text, encoding="utf-8", newline="\n")
-    return int(is_check)
+    is_check = builder_parser(__doc__).parse_args(arguments).check
+    return update({TABLE: build()}, is_check)
 
 
 if __name__ == "__main__":

@@ -3,6 +3,8 @@
 The names in `effects` are those of `isalab.matrix.modifiers`.
 """
 
+from collections.abc import Callable
+
 from isalab.catalog.targets import all_targets
 from isalab.frames import Row
 
@@ -11,17 +13,20 @@ _CALCULATOR = "AMD matrix instruction calculator 1.3.2"
 
 def detail_rows(instructions: list[Row], calculator: list[Row]) -> list[Row]:
     known = {(all_targets()[row["target"]].architecture.name, row["instruction"]): row for row in calculator}
+    # For the architectures that the calculator lacks.
+    rules: dict[str, Callable[[Row], Row]] = {
+        "CDNA4": lambda row: _cdna4(row, known.get(("CDNA3", row["instruction"]))),
+        "CDNA5": _cdna5,
+    }
     details = {}
     for row in instructions:
         key = architecture, name = row["architectures"][0], row["instruction"]
         if key in known:
             facts = _from_calculator(row, known[key])
-        elif architecture == "CDNA4":
-            facts = _cdna4(row, known.get(("CDNA3", name)))
-        elif architecture == "CDNA5":
-            facts = _cdna5(row)
+        elif architecture in rules:
+            facts = rules[architecture](row)
         else:
-            raise SystemExit(f"matrix_details.py has no rule for the modifiers of {architecture}")
+            raise SystemExit(f"Give {architecture} a rule for its modifiers, in {__file__}")
         is_mfma = "mfma" in name
         details[key] = {
             "architectures": row["architectures"],
