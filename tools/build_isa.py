@@ -1,11 +1,11 @@
-"""Rebuilds the instruction tables in data/isa/ by probing LLVM 22. It takes several minutes.
+"""Rebuilds the instruction tables in data/isa/ by probing LLVM 22. It takes many minutes.
 
-    python -m tools.build_isa
+    python -m tools.build_isa [--check] [--jobs N]
 
 It needs libLLVM.so.22.1, llvm-mc-22 and tinygrad.
 """
 
-import argparse
+import sys
 from collections.abc import Iterable
 from concurrent.futures import ProcessPoolExecutor
 from hashlib import sha256
@@ -14,10 +14,12 @@ from itertools import repeat
 from isalab.catalog.targets import all_targets
 from isalab.folders import DATA
 from isalab.frames import Row
-from isalab.machine_code.bundled import family_of
+from isalab.machine_code.stored import family_of
+from tools.commands import builder_parser, update
 from tools.data_tables.csv_files import Tables, csv_text
 from tools.isa_probe.aliases import find_aliases
-from tools.isa_probe.forms import Learned, LearnedForm, find_opcodes, learn
+from tools.isa_probe.forms import Learned, LearnedForm, learn
+from tools.isa_probe.opcodes import find_opcodes
 from tools.isa_probe.operand_formats import operand_formats
 
 
@@ -45,10 +47,10 @@ def shared(rows_by_set: dict[str, Iterable[Row]]) -> list[Row]:
     return [dict(row) | {"sets": names} for row, names in sorted(sets.items())]
 
 
-def probe() -> tuple[dict[str, str], dict[str, Learned], dict[str, dict[str, str]]]:
+def probe(jobs: int | None) -> tuple[dict[str, str], dict[str, Learned], dict[str, dict[str, str]]]:
     """The set of each target, and what was learned and the aliases of each set."""
     families = {target: family for target in all_targets() if (family := family_of(target))}
-    with ProcessPoolExecutor() as pool:
+    with ProcessPoolExecutor(jobs) as pool:
         opcodes = dict(zip(families, pool.map(find_opcodes, families, families.values()), strict=True))
 
         def kin(target: str) -> tuple[object, ...]:
@@ -106,18 +108,20 @@ def tables(sets: dict[str, str], learned: dict[str, Learned], aliases: dict[str,
     }
 
 
-def main() -> None:
-    argparse.ArgumentParser(
-        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
-    ).parse_args()
-    sets, learned, aliases = probe()
-    for name, rows in tables(sets, learned, aliases).items():
-        (DATA / "isa" / f"{name}.csv").write_text(csv_text(rows), encoding="utf-8", newline="\n")
+def main() -> int:
+    parser = builder_parser(__doc__)
+    parser.add_argument("--jobs", type=int, help="how many processes (default: one for each core)")
+    options = parser.parse_args()
+    sets, learned, aliases = probe(options.jobs)
     for name, found in learned.items():
         print(f"{name}: {len(found.forms)} forms, {len(found.misses)} with unexplained samples")
         for miss in found.misses:
             print(f"  {miss}")
+    built = tables(sets, learned, aliases)
+    return update(
+        {DATA / "isa" / f"{name}.csv": csv_text(rows) for name, rows in built.items()}, options.check
+    )
 
 
 if __name__ == "__main__":
-    main()
+    sys.exit(main())

@@ -6,6 +6,7 @@ from numbers import Integral
 
 from isalab.errors import IsalabError
 
+REGISTER_BITS = 32
 _NUMBER = re.compile(r"(~?)\s*([-+]?)(0x[0-9a-f_]+|0b[01_]+|\d[\d_]*)(?:u?l{0,2})")
 
 

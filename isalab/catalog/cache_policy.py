@@ -1,6 +1,7 @@
 """What the `aux` operand of a buffer intrinsic does on a target."""
 
 import operator
+import re
 from dataclasses import asdict, dataclass
 from functools import cache, reduce
 
@@ -16,6 +17,9 @@ from isalab.frames import Row, build_frame
 from isalab.markup import code, page, table, tag
 
 ACCESSES = ("load", "store", "atomic")
+_VECTOR_MEMORY = re.compile(
+    r"(?:t?buffer|flat|global|scratch|image|cluster)_(load|store|atomic|sample|gather)"
+)
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,15 +56,17 @@ class CachePolicy:
 
 
 def cache_policy(aux: int | str, target: TargetLike, access: str = "load") -> CachePolicy:
-    """Decodes `aux`, a number or MLIR's text for one, for a "load", "store" or "atomic" on `target`."""
+    """Decodes `aux`, a number or MLIR's text for one, for a "load", "store" or "atomic" on `target`.
+
+    The result has MLIR's `.text`, the assembly `.modifiers`, the `.meaning`, and the `.ignored_bits`.
+    """
     found = find_target(target)
     access = choice("access", access, ACCESSES)
     scheme = found.architecture.cache_policy
     if scheme is None:
         raise IsalabError(f"{found.name} has no aux operand: these cache policies are AMD's.")
-    policy_enum = enum(_schemes()[scheme]["atomic_enum" if access == "atomic" else "enum"])
+    policy_enum, rules = _enum_and_rules(scheme, access)
     value = as_unsigned(policy_enum.read(aux), policy_enum.width, "aux")
-    rules = [rule for rule in _rules() if scheme in rule["schemes"] and access in rule["accesses"]]
     added = reduce(operator.or_, (rule["sets"] or 0 for rule in _applying(rules, value)), 0)
     applying = _applying(rules, value | added)
     ignored = set_bits(value & ~reduce(operator.or_, (rule["mask"] for rule in rules)))
@@ -78,7 +84,10 @@ def cache_policy(aux: int | str, target: TargetLike, access: str = "load") -> Ca
 
 
 def cache_policies(aux: int, access: str = "load") -> pd.DataFrame:
-    """The same number on every AMD generation: a row for each set of architectures that read it alike."""
+    """The same number on every AMD generation: a row for each set of architectures that read it alike.
+
+    `aux` is the operand of a buffer intrinsic, and `access` is "load", "store" or "atomic".
+    """
     number = as_integer(aux)
     rows = []
     for scheme in _schemes():
@@ -90,6 +99,13 @@ def cache_policies(aux: int, access: str = "load") -> pd.DataFrame:
         ("architectures", "targets", "enum", "text", "modifiers", "meaning", "ignored"), "string"
     )
     return build_frame(rows, columns | {"targets": "object"}, index="architectures")
+
+
+def access_of(mnemonic: str) -> str | None:
+    """Which of `ACCESSES` an instruction's cache bits are for. None if it is no vector memory access."""
+    if match := _VECTOR_MEMORY.match(mnemonic):
+        return match[1] if match[1] in ACCESSES else "load"
+    return None
 
 
 def policy_enum_names() -> set[str]:
@@ -116,6 +132,12 @@ def _describe_ignored(positions: list[int], policy_enum: Enum) -> str:
     if foreign := sum(1 << bit for bit in positions if bit not in names):
         named.append(f"{policy_enum.name} has no {name_bits(foreign)}: it sets nothing, and MLIR refuses it.")
     return " ".join(named)
+
+
+@cache
+def _enum_and_rules(scheme: str, access: str) -> tuple[Enum, list[Row]]:
+    rules = [rule for rule in _rules() if scheme in rule["schemes"] and access in rule["accesses"]]
+    return enum(_schemes()[scheme]["atomic_enum" if access == "atomic" else "enum"]), rules
 
 
 @cache

@@ -11,9 +11,10 @@ from isalab.sources.tensile_capabilities import RocmLike, capabilities_frame, ro
 
 
 def capabilities(rocm: RocmLike = None) -> pd.DataFrame:
-    """A row per target, exactly as Tensile has it for a ROCm version (default: the newest).
+    """A row per target with Tensile's assembler capabilities, exactly as it has them.
 
-    Some columns do not mean what their names say: see `capability_notes()`.
+    `rocm`, such as "6.3", picks the version (default: the newest). Some columns do not mean what their names
+    say: see `capability_notes()`.
     """
     return capabilities_frame(list(capability_rows(rocm).values()))
 

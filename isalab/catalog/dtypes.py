@@ -2,6 +2,8 @@
 
 import re
 from dataclasses import dataclass
+from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -31,9 +33,20 @@ class ElementType:
     fp8_flavour: str | None = None  # FNUZ or OCP, where the name says which.
 
 
-def find_dtype(name: object) -> ElementType:
+def type_text(name: Any) -> str:
+    """The name of a type that is given as text, or as a type of numpy's."""
     is_numpy = isinstance(name, np.dtype) or (isinstance(name, type) and issubclass(name, np.generic))
-    text = np.dtype(name).name if is_numpy else str(name)  # type: ignore[call-overload]
+    return str(np.dtype(name).name if is_numpy else name)
+
+
+@cache
+def type_bits(name: str) -> int:
+    """The width of one of `DTYPES`, or of a type as MLIR spells it."""
+    return int(re.findall(r"\d+", name)[0])
+
+
+def find_dtype(name: object) -> ElementType:
+    text = type_text(name)
     folded = re.sub(r"^\w+\.|[\s_-]", "", text.strip().lower())
     for dtype, pattern in _SPELLINGS.items():
         if re.fullmatch(pattern, folded):

@@ -3,7 +3,7 @@
 import operator
 import re
 from collections.abc import Sequence
-from functools import cache, reduce
+from functools import cache, lru_cache, reduce
 
 import pandas as pd
 
@@ -126,7 +126,11 @@ def enums() -> pd.DataFrame:
 
 
 def enum(name: str, source: PathLike | None = None, *, include_dirs: Folders = ()) -> Enum:
-    """One enum: a bundled one, or one from the TableGen or `.cpp.inc` file at `source`."""
+    """One enum: a bundled one, or one from the TableGen or `.cpp.inc` file at `source`.
+
+    `name` is as in `enums()`, such as "SchedGroupMask". The result has `.format(value)`, `.parse(text)` and
+    `.cases`. `include_dirs` are folders to find the includes of `source` in.
+    """
     definitions = bundled_definitions() if source is None else read_enum_definitions(source, include_dirs)
     return Enum(find_definition(name, definitions))
 
@@ -147,6 +151,7 @@ def find_definition(name: str, definitions: Sequence[EnumDefinition]) -> EnumDef
     return matches[0]
 
 
+@lru_cache(maxsize=1024)
 def _fold(name: str) -> str:
     return re.sub(r"[\W_]", "", name.lower())
 

@@ -1,11 +1,14 @@
 """Compiler targets and what their architectures share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from numbers import Real
 
 import pandas as pd
 
 from isalab.catalog.bundled import load_rows
+from isalab.errors import IsalabError
 from isalab.frames import Row, build_frame
 
 _COLUMNS = {
@@ -55,6 +58,9 @@ class Target:
     name: str
     architecture: Architecture
 
+    def wave_size(self, wave: object = None) -> int:
+        return wave_size(wave, self.architecture.wave_sizes, self.name)
+
 
 @cache
 def architectures() -> tuple[Architecture, ...]:
@@ -71,6 +77,15 @@ def all_targets() -> dict[str, Target]:
         for architecture in architectures()
         for name in sorted(architecture.targets)
     }
+
+
+def wave_size(wave: object, sizes: Sequence[int], owner: str) -> int:
+    """The one of `sizes` that a `wave` argument asks for: by default, the first."""
+    if wave is None:
+        return sizes[0]
+    if not isinstance(wave, Real) or wave not in sizes:
+        raise IsalabError(f"{owner} has waves of {' or '.join(map(str, sizes))} lanes, not {wave!r}.")
+    return int(float(wave))
 
 
 @cache

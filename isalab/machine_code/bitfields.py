@@ -66,7 +66,8 @@ class Encoding:
     def opcode_bits(self, opcode: int) -> int:
         word = 0
         for field in self.opcode_fields:
-            word, opcode = field.put(word, opcode % (1 << field.bits)), opcode >> field.bits
+            opcode, low = divmod(opcode, 1 << field.bits)
+            word |= low << field.offset
         return word
 
     def part(self, reference: str) -> Field:

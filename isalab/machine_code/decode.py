@@ -26,8 +26,10 @@ def decode(
 ) -> pd.DataFrame:
     """A row per instruction, with LLVM's syntax in `text`. `code` is bytes or pasted hex.
 
-    An invalid or cut instruction gives a row for each dword, whose `mnemonic` is NA.
-    `full_vgprs` follows gfx1250's `s_set_vgpr_msb`, as llvm-objdump does and llvm-mc does not.
+    An invalid or cut instruction gives a row for each dword, whose `mnemonic` is NA. `full_vgprs` follows
+    gfx1250's `s_set_vgpr_msb`, as llvm-objdump does and llvm-mc does not. `text=False` leaves that column
+    out, and is faster. `wave=64` reads RDNA code as wave64. `order`, "bytes" or "dwords", says how to read
+    hex that could be either.
     """
     isa = find_isa(target)
     wave_bit = isa.wave_bit(wave)
@@ -52,7 +54,10 @@ def decode(
 
 
 def valid_targets(code: CodeLike, *, order: str | None = None) -> pd.DataFrame:
-    """The targets on which all of `code` is valid, with what it starts with on each."""
+    """The targets on which all of `code` is valid, with what it starts with on each.
+
+    `code` and `order` are as in `decode`.
+    """
     data = as_bytes(code, order)
     rows = []
     by_set: dict[str, dict[str, object] | None] = {}

@@ -64,7 +64,10 @@ def all_fields(encoding: Encoding, size: int) -> list[Field]:
 def fields(
     code: CodeLike, target: IsaLike, *, wave: int | None = None, order: str | None = None
 ) -> pd.DataFrame:
-    """Every bit of the first instruction, as fields with their values and meanings."""
+    """Every bit of the first instruction, as fields with their values and meanings.
+
+    A row per field, lowest bits first. The arguments are as in `decode`. `plots.bit_fields` draws the result.
+    """
     isa = find_isa(target)
     data = as_bytes(code, order)
     instruction = first_instruction(data, isa)
@@ -102,9 +105,11 @@ def _least_size(data: bytes, isa: Isa) -> int:
 
 
 def encode(mnemonic: str, target: IsaLike, **values: int | str) -> bytes:
-    """The bytes of an instruction, in the shortest encoding that has the given fields. Others are 0.
+    """The bytes of an instruction, in the shortest encoding that has the given fields.
 
-    A register field also takes a name such as "v[2:3]", and `encoding` takes a name such as "VOP3".
+    The fields are those of `encodings(target)`, as in `encode("v_add_f32", "gfx942", vdst=1, src0="s2")`. The
+    others get their lowest valid value. A register field also takes a name such as "v[2:3]", and `encoding`
+    takes a name such as "VOP3".
     """
     isa = find_isa(target)
     given = {name.lower(): value for name, value in values.items()}
@@ -162,8 +167,8 @@ def _assemble(form: Form, layout: dict[str, Field], given: dict[str, int | str],
 
 
 def _blank(form: Form) -> int:
-    """The form with the lowest valid value in every field."""
-    word = form.value
+    """The form with the usual or the lowest valid value in every field."""
+    word = form.value | form.usual
     for check in form.checks:
         if not check.verdicts[check.field.of(word)]:
             word = check.field.put(

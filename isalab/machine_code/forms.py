@@ -27,6 +27,7 @@ class Form:
     checks: tuple[Check, ...]
     suffix: str = ""  # LLVM's, such as _e64.
     second: str | None = None  # The other mnemonic of a dual instruction.
+    usual: int = 0  # What LLVM writes in bits that it takes any value in.
 
     def text(self, word: int) -> str:
         text = self.mnemonic + self.suffix + render(self.pieces, word)

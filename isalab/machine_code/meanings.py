@@ -4,7 +4,7 @@ import re
 from functools import cache
 
 from isalab.catalog.bundled import load_rows
-from isalab.catalog.cache_policy import cache_policy
+from isalab.catalog.cache_policy import access_of, cache_policy
 from isalab.catalog.enums import enum
 from isalab.errors import IsalabError
 from isalab.frames import Row
@@ -16,7 +16,6 @@ from isalab.machine_code.syntax import PAIR
 
 # Where each cache field goes in the `aux` operand.
 _AUX_SHIFTS = {"glc": 0, "sc0": 0, "th": 0, "slc": 1, "nt": 1, "dlc": 2, "scope": 3, "scc": 4, "sc1": 4}
-_VECTOR_MEMORY = re.compile(r"(?:t?buffer|flat|global|scratch|image)_(load|store|atomic)")
 _REGISTER_KINDS = {"v": "VGPR", "a": "AGPR", "s": "SGPR", "ttmp": "trap temporary"}
 
 
@@ -94,13 +93,11 @@ def _enum_text(name: str, value: int) -> str:
 
 def _cache_policy(field: Field, form: Form, word: int, isa: Isa) -> list[str]:
     """The whole policy, on the first of the fields that make it up."""
-    access = _VECTOR_MEMORY.match(form.mnemonic)
+    access = access_of(form.mnemonic)
     parts = [part for name, part in form.encoding.fields.items() if name in _AUX_SHIFTS]
     if not (access and isa.target and parts) or field is not parts[0]:
         return []
-    policy = cache_policy(
-        sum(part.of(word) << _AUX_SHIFTS[part.name] for part in parts), isa.target, access[1]
-    )
+    policy = cache_policy(sum(part.of(word) << _AUX_SHIFTS[part.name] for part in parts), isa.target, access)
     return [f"policy {policy.text} ({policy.enum}): {policy.meaning}"]
 
 

@@ -128,8 +128,6 @@ def scalar_name(names: Names, code: int, count: int) -> str | None:
 @cache
 def _verdicts(names: Names, values: int, scale: int, count: int, takes: str) -> bytes:
     def verdict(code: int) -> int:
-        if code >= FIRST_VGPR:
-            return "v" in takes and (names.has_high_vgprs or code + count <= 2 * FIRST_VGPR)
         if code == LITERAL_CODE:
             return LITERAL32 if "l" in takes else INVALID
         if code == LITERAL64_CODE and "L" in takes:
@@ -138,7 +136,9 @@ def _verdicts(names: Names, values: int, scale: int, count: int, takes: str) -> 
             return "c" in takes
         return "s" in takes and scalar_name(names, code, count) is not None
 
-    return bytes(verdict(value * scale) for value in range(values))
+    codes = range(0, values * scale, scale)
+    vgpr_end = (2 * FIRST_VGPR + 1 - (1 if names.has_high_vgprs else count)) * ("v" in takes)
+    return bytes([verdict(code) if code < FIRST_VGPR else code < vgpr_end for code in codes])
 
 
 def _printer(

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from isalab.machine_code.bitfields import Encoding, Field
 
@@ -39,8 +40,7 @@ class Names:
     has_high_vgprs: bool = False  # Then a run of registers may cross v255.
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     encoding: Encoding
     names: Names
 

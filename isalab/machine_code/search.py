@@ -20,10 +20,11 @@ def generations() -> list[str]:
 def search_instructions(words: str = "", targets: IsaLike | Iterable[IsaLike] | None = None) -> pd.DataFrame:
     """A row per mnemonic that holds every word in its name, group, encodings or aliases.
 
-    A target's column gives the encoding and opcode, or the name that it has there, or else NA.
+    A target's column gives the encoding and opcode, or the name that it has there, or else NA. `targets`
+    defaults to one of each architecture.
     """
     isas = list(dict.fromkeys(map(find_isa, generations() if targets is None else one_or_many(targets))))
-    wanted = words.casefold().split()
+    wanted = str(words).casefold().split()
     entries = [_entries(isa) for isa in isas]
     groups = {
         mnemonic: group
@@ -48,15 +49,9 @@ def search_instructions(words: str = "", targets: IsaLike | Iterable[IsaLike] | 
 @lru_cache(maxsize=16)
 def _entries(isa: Isa) -> dict[str, tuple[str | None, str, str]]:
     """By mnemonic or alias: the group, the cell's text, and the text to search."""
-    entries: dict[str, tuple[str | None, str, str]] = {}
-    for row in sorted(isa.descriptions, key=lambda row: ("_" in row.encoding, "3" in row.encoding)):
-        group, cell, haystack = entries.get(row.mnemonic) or (
-            row.group,
-            f"{row.encoding} {row.opcode}",
-            " ".join([row.mnemonic, row.group or "", *row.aliases]),
-        )
-        entries[row.mnemonic] = group, cell, f"{haystack} {row.encoding}".casefold()
-    aliases = {
-        alias: (row.group, f"→ {row.mnemonic}", "") for row in isa.descriptions for alias in row.aliases
-    }
-    return aliases | entries
+    entries = {}
+    for mnemonic, rows in isa.by_mnemonic.items():
+        plainest = next(iter(rows.values()))
+        haystack = " ".join([mnemonic, plainest.group or "", *plainest.aliases, *rows]).casefold()
+        entries[mnemonic] = plainest.group, f"{plainest.encoding} {plainest.opcode}", haystack
+    return {alias: (entries[meant][0], f"→ {meant}", "") for alias, meant in isa.aliases.items()} | entries

@@ -11,7 +11,10 @@ _KEYS = {"mnemonic": "string", "encoding": "string"}
 
 
 def instructions(target: IsaLike) -> pd.DataFrame:
-    """A row per mnemonic and encoding. Each of `operands` is (field, bits, format, operand_type)."""
+    """A target's instructions: a row per mnemonic and encoding, with its `opcode`, `group` and `aliases`.
+
+    Each of `operands` is (field, bits, format, operand_type). `target` may be what `read_isa` gives.
+    """
     columns = _KEYS | {
         "opcode": "Int64",
         "group": "string",
@@ -23,7 +26,10 @@ def instructions(target: IsaLike) -> pd.DataFrame:
 
 
 def operands(target: IsaLike) -> pd.DataFrame:
-    """A row per operand. `format` joins to `formats()`, and `operand_type` to `operand_types()`."""
+    """The operands of a target's instructions: a row for each, with its `field` and its width in `bits`.
+
+    `format` joins to `formats()`, and `operand_type` to `operand_types()`.
+    """
     rows = (
         {"mnemonic": row.mnemonic, "encoding": row.encoding, "position": position, **operand._asdict()}
         for row in find_isa(target).descriptions
@@ -35,7 +41,10 @@ def operands(target: IsaLike) -> pd.DataFrame:
 
 
 def encodings(target: IsaLike) -> pd.DataFrame:
-    """A row per field. `fixed_value` is set for the fields that mark the encoding."""
+    """The bit fields of a target's encodings: a row per field, with its `bit_offset` and `bits`.
+
+    `fixed_value` is set for the fields that mark the encoding.
+    """
     rows = (
         {
             "encoding": encoding.name,

@@ -13,8 +13,8 @@ from isalab.machine_code.forms import Form
 from isalab.machine_code.isa import Isa
 from isalab.machine_code.pieces import Piece
 from isalab.machine_code.scan import Scan
+from isalab.machine_code.stored import VGPR_MSB_SETTER
 
-SETTER = "s_set_vgpr_msb"
 _SLOTS = ("src0", "src1", "src2", "dst")
 # What follows these is reached from elsewhere, with bits that the listing does not show.
 _NO_FALL_THROUGH = re.compile(r"s_(branch|endpgm\w*|set_pc_i64|add_pc_i64|rfe_i64)")
@@ -62,7 +62,7 @@ def _shifted(piece: Piece, shift: int) -> Piece:
 @lru_cache(maxsize=16)
 def _changers(isa: Isa) -> tuple[list[int], list[int]]:
     return (
-        [index for index, form in enumerate(isa.forms) if form.mnemonic == SETTER],
+        [index for index, form in enumerate(isa.forms) if form.mnemonic == VGPR_MSB_SETTER],
         [index for index, form in enumerate(isa.forms) if _NO_FALL_THROUGH.fullmatch(form.mnemonic)],
     )
 

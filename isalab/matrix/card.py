@@ -2,10 +2,10 @@
 
 import pandas as pd
 
+from isalab.catalog.dtypes import type_bits
 from isalab.frames import Row, build_frame, frame_rows
 from isalab.markup import Html, aside, code, join, plain, table, tag
-from isalab.matrix.configuration import Configuration, type_bits
-from isalab.matrix.operations import details
+from isalab.matrix.configuration import Configuration
 
 _OPERAND_COLUMNS = {
     "operand": "string",
@@ -29,11 +29,12 @@ _FIELDS = {
     "SA": "scale SRC0",
     "SB": "scale SRC1",
 }
+_FILES = dict.fromkeys("AB", "input_files") | dict.fromkeys("CD", "accumulator_files")
 
 
 def facts(configuration: Configuration) -> Row:
     """None is unknown."""
-    operation, detail = configuration.operation, details(configuration.operation)
+    operation, detail = configuration.operation, configuration.operation.details
     # F8F6F4 runs at the rate of its wider operand.
     widest = max(type_bits(configuration.types[side]) for side in "AB")
     rate = next((vars(row) for row in operation.variants if type_bits(str(row.a_type)) == widest), {})
@@ -55,7 +56,7 @@ def facts(configuration: Configuration) -> Row:
 
 
 def operands(configuration: Configuration) -> pd.DataFrame:
-    operation, detail = configuration.operation, details(configuration.operation)
+    operation, detail = configuration.operation, configuration.operation.details
     rows = []
     for name in operation.operands:
         placement = configuration.placement(name)
@@ -70,14 +71,8 @@ def operands(configuration: Configuration) -> pd.DataFrame:
             "note": placement.dispute or placement.note,
         }
         if detail:
-            files = {
-                "A": "input_files",
-                "B": "input_files",
-                "C": "accumulator_files",
-                "D": "accumulator_files",
-            }
             row["field"] = _FIELDS["D" if name == "C" and operation.is_sparse else name]
-            row["register_files"] = detail[files[name]] if name in files else ("VGPR",)
+            row["register_files"] = detail[_FILES[name]] if name in _FILES else ("VGPR",)
         rows.append(row)
     return build_frame(rows, _OPERAND_COLUMNS, index="operand")
 

@@ -1,5 +1,7 @@
 """Compares two layouts, exactly and up to a permutation of K that all operands share."""
 
+from functools import lru_cache
+
 import numpy as np
 import pandas as pd
 
@@ -19,16 +21,28 @@ _LANES = 64
 
 
 def compare_layouts(first: Configuration, second: Configuration) -> pd.DataFrame:
-    operands = dict.fromkeys(first.operation.operands + second.operation.operands)
     permutation = _shared_permutation(first, second)
-    rows = [{"operand": name} | _compare(first, second, name, permutation) for name in operands]
+    rows = [{"operand": name} | row for name, row in layout_differences(first, second).items()]
+    for row in rows:
+        if row.get("moved") and permutation is not None and "k" in first.placement(row["operand"]).axes:
+            row |= {"verdict": "K permuted", "k_permutation": tuple(permutation.tolist())}
     return build_frame(rows, _COLUMNS, index="operand")
 
 
-def _compare(first: Configuration, second: Configuration, operand: str, permutation: Array | None) -> Row:
+def layout_differences(first: Configuration, second: Configuration) -> dict[str, Row]:
+    """By operand, the `verdict`, which is identical or different, and for a difference its `detail`."""
+    operands = dict.fromkeys(first.operation.operands + second.operation.operands)
+    return {name: _compare(first, second, name) for name in operands}
+
+
+def _compare(first: Configuration, second: Configuration, operand: str) -> Row:
     if operand not in first.operation.operands or operand not in second.operation.operands:
         return {"verdict": "different", "detail": "only one has it"}
-    ours, theirs = first.placement(operand), second.placement(operand)
+    return _compare_placements(first.placement(operand), second.placement(operand))
+
+
+@lru_cache(maxsize=256)  # Many instructions share a placement.
+def _compare_placements(ours: Placement, theirs: Placement) -> Row:
     changes = [
         f"{name} {before} → {after}"
         for (name, before), after in zip(_outline(ours).items(), _outline(theirs).values(), strict=True)
@@ -39,10 +53,8 @@ def _compare(first: Configuration, second: Configuration, operand: str, permutat
     moved = (_addresses(ours) != _addresses(theirs)).any(axis=-1)
     if not moved.any():
         return {"verdict": "identical", "moved": 0}
-    row = {"moved": int(moved.sum()), "detail": f"{moved.sum()} of {moved.size} elements move"}
-    if permutation is not None and "k" in ours.axes:
-        return row | {"verdict": "K permuted", "k_permutation": tuple(permutation.tolist())}
-    return row | {"verdict": "different"}
+    detail = f"{moved.sum()} of {moved.size} elements move"
+    return {"verdict": "different", "moved": int(moved.sum()), "detail": detail}
 
 
 def _outline(placement: Placement) -> dict[str, object]:

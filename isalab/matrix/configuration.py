@@ -1,16 +1,17 @@
 """An operation with its modifiers set: the type and the placement of each operand."""
 
-import re
 import warnings
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
 
+from isalab.catalog.bits import REGISTER_BITS
+from isalab.catalog.dtypes import type_bits
 from isalab.errors import IsalabError, IsalabWarning, choice
 from isalab.matrix import modifiers
 from isalab.matrix.formulas import formula_row, parse_formula
 from isalab.matrix.operations import Operation, iree_intrinsic
-from isalab.matrix.placement import REGISTER_BITS, Placement
+from isalab.matrix.placement import Placement
 
 ORDERS = ("hardware", "iree", "rocjitsu")
 _OPERANDS = ("A", "B", "C", "D", "K", "SA", "SB")
@@ -127,10 +128,6 @@ class Configuration:
         if operand == "C" and not self.operation.is_sparse:
             return replace(plain, negated=(bit("neg"), bit("neg")), absolute=bit("neg_hi"))
         return plain
-
-
-def type_bits(name: str) -> int:
-    return 32 if name == "tf32" else int(re.findall(r"\d+", name)[0])
 
 
 def _row(operation: Operation, order: str, operand: str, bits: int) -> dict[str, str] | None:

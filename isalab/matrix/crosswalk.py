@@ -8,7 +8,7 @@ import pandas as pd
 
 from isalab.catalog.intrinsics import intrinsic_rows
 from isalab.catalog.lookup import TargetLike, find_target
-from isalab.catalog.targets import Target
+from isalab.catalog.targets import Target, wave_size
 from isalab.errors import IsalabError, unknown_name
 from isalab.frames import Row, build_frame
 from isalab.matrix.crosswalk_rows import Entry, entries, instruction_of
@@ -49,9 +49,8 @@ def crosswalk(
     if found and name is not None and not here:
         raise _not_offered(intrinsic, matches, found) if intrinsic else _missing(name, matches, found)
     sizes = found.architecture.wave_sizes if found else sorted({entry.cells["wave"] for entry in here})
-    if wave is not None and wave not in sizes:
-        subject = found.name if found else name or "A matrix instruction"
-        raise IsalabError(f"{subject} has waves of {' or '.join(map(str, sizes))} lanes, not {wave!r}.")
+    if wave is not None:
+        wave_size(wave, sizes, found.name if found else name or "A matrix instruction")
     return build_frame(
         (entry.row(intrinsic) for entry in here if wave in (None, entry.cells["wave"])), _COLUMNS
     )

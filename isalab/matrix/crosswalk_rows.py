@@ -3,13 +3,12 @@
 from dataclasses import dataclass, fields
 from functools import cache
 
+from isalab.catalog.bits import REGISTER_BITS
 from isalab.catalog.bundled import load_rows
 from isalab.catalog.intrinsics import intrinsic_rows, ptx_mnemonic, underlying
 from isalab.catalog.targets import Target, all_targets
 from isalab.frames import Row
 from isalab.matrix.instructions import MatrixInstruction, instructions_of
-
-_INDEX_REGISTER_BITS = 32
 
 
 @dataclass(frozen=True)
@@ -65,7 +64,7 @@ class Entry:
                 "_scale_" in builtin and "_scale_" not in self.instruction
             ),
             f"A lane has {index_bits} bits of index, and LLVM 22's builtin sets only the low 32.": (
-                index_bits > _INDEX_REGISTER_BITS and self.cells["index_vector"] == "i32"
+                index_bits > REGISTER_BITS and self.cells["index_vector"] == "i32"
             ),
             "MLIR 22 has no ROCDL op for it.": facts and not self.cells["rocdl_op"],
             "clang 22 has no builtin for it.": not builtin,

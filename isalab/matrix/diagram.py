@@ -11,9 +11,9 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from isalab.catalog.bits import REGISTER_BITS
 from isalab.errors import IsalabError
 from isalab.matrix.panels import Box, Panel, Tile
-from isalab.matrix.placement import REGISTER_BITS
 from isalab.numerics.arrays import Array
 
 # Okabe and Ito's colours, which the colour-blind can tell apart, and a violet.
@@ -99,9 +99,8 @@ class Diagram:
         box: Callable[[_Piece], Box],
         labels: Callable[[list[_Piece]], tuple[str, ...]],
     ) -> list[Tile]:
-        stacks: dict[
-            Box, list[_Piece]
-        ] = {}  # Copies share a place in the matrix, and a broadcast shares registers.
+        # Copies share a place in the matrix, and a broadcast shares registers.
+        stacks: dict[Box, list[_Piece]] = {}
         for piece in pieces:
             stacks.setdefault(box(piece), []).append(piece)
         return [

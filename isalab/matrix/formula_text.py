@@ -1,7 +1,8 @@
 """A placement as lines of Python, in both directions."""
 
+from isalab.catalog.bits import REGISTER_BITS
 from isalab.matrix.formulas import COPY, Run
-from isalab.matrix.placement import GROUP, REGISTER_BITS, Placement
+from isalab.matrix.placement import GROUP, Placement
 
 
 def formula_text(placement: Placement) -> str:

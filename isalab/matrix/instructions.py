@@ -106,10 +106,7 @@ def matrix_instructions(target: TargetLike | None = None, *, wave: int | None = 
 
 
 def instructions_of(target: Target, wave: int | None = None) -> tuple[MatrixInstruction, ...]:
-    sizes = target.architecture.wave_sizes
-    if wave is not None and wave not in sizes:
-        raise IsalabError(f"{target.name} has waves of {' or '.join(map(str, sizes))} lanes, not {wave!r}.")
-    return _instructions(target.name, wave or sizes[0])
+    return _instructions(target.name, target.wave_size(wave))
 
 
 def instructions_on(
@@ -119,6 +116,11 @@ def instructions_on(
     device = device or next((known for known in all_devices().values() if known.target == target.name), None)
     line = device.product_line if device else None
     return [row for row in instructions_of(target, wave) if row.product_line == line]
+
+
+def details_of(target: Target, instruction: str) -> Row:
+    """Modifiers, co-execution, alignment and register files. It is empty where they are unknown."""
+    return _details().get((target.architecture.name, instruction), {})
 
 
 @cache
@@ -172,3 +174,14 @@ def _from_rate(row: Row, unit: str | None, wave: int) -> list[MatrixInstruction]
 @cache
 def _table(name: str) -> list[Row]:
     return load_rows(name, _COLUMNS | {"architectures": "object", "uses_tensor_clock": "boolean"})
+
+
+@cache
+def _details() -> dict[tuple[str, str], Row]:
+    dtypes = dict.fromkeys(("architectures", "input_files", "accumulator_files", "effects"), "object")
+    dtypes |= dict.fromkeys(("encoding_bytes", "valu_coexec_cycles", "align_bytes"), "Int64")
+    return {
+        (architecture, row["instruction"]): row
+        for row in load_rows("matrix_details", dtypes)
+        for architecture in row["architectures"]
+    }

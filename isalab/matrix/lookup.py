@@ -1,30 +1,27 @@
 """Finds the matrix instruction that a mnemonic means on a target, in any generation's spelling."""
 
+import operator
 import re
 from collections.abc import Iterable
 from functools import cache
 from math import log2
 
+from isalab.catalog.dtypes import type_bits
 from isalab.catalog.lookup import TargetLike, find_target
 from isalab.catalog.targets import Target, all_targets, architectures
 from isalab.errors import IsalabError, unknown_name
 from isalab.matrix.instructions import MatrixInstruction, instructions_of
 
-Operation = tuple[object, ...]
-
-
-def find_instruction(name: str, target: TargetLike, wave: int | None = None) -> MatrixInstruction:
-    """The instruction as `target` spells it. For F8F6F4, the row of the 8-bit formats."""
-    return instruction_variants(name, target, wave)[0]
+Signature = tuple[object, ...]
 
 
 def instruction_variants(name: str, target: TargetLike, wave: int | None = None) -> list[MatrixInstruction]:
     """The instruction's rows: one, or for F8F6F4 one for each operand width, widest first."""
     found = find_target(target)
-    wanted = operation(spelled_instruction(name))
-    rows = _by_operation(found, wave).get(wanted)
+    wanted = signature(spelled_instruction(name))
+    rows = _by_signature(found, wave).get(wanted)
     if not rows:
-        raise missing_on_target(name, found)
+        raise _missing_on_target(name, found)
     return list(rows)
 
 
@@ -41,21 +38,21 @@ def is_mnemonic(name: str) -> bool:
 
 def spellings_by_target(name: str) -> dict[str, str]:
     """Each target that has the instruction, with its mnemonic there."""
-    wanted = operation(spelled_instruction(name))
+    wanted = signature(spelled_instruction(name))
     return {
         target.name: rows[0].instruction
         for target in all_targets().values()
-        if (rows := _by_operation(target, None).get(wanted))
+        if (rows := _by_signature(target, None).get(wanted))
     }
 
 
 def nearest_instruction(wanted: MatrixInstruction, target: Target) -> MatrixInstruction | None:
     """The target's instruction that is closest in types, then in kind, then in shape."""
-    rows = [row for variants in _by_operation(target, None).values() for row in variants]
+    rows = [row for variants in _by_signature(target, None).values() for row in variants]
     return min(rows, key=lambda row: _distance(wanted, row), default=None)
 
 
-def missing_on_target(name: str, target: Target) -> IsalabError:
+def _missing_on_target(name: str, target: Target) -> IsalabError:
     """The error for an instruction that `target` lacks: where it exists, and what is nearest."""
     wanted = spelled_instruction(name)
     if nearest := nearest_instruction(wanted, target):
@@ -77,9 +74,9 @@ def target_list(names: Iterable[str]) -> str:
     return " and ".join(filter(None, (", ".join(left[:-1]), *left[-1:])))
 
 
-def operation(row: MatrixInstruction) -> Operation:
+def signature(row: MatrixInstruction) -> Signature:
     """What a mnemonic computes, leaving out its spelling, its FP8 flavour and F8F6F4's choice of format."""
-    inputs = ("f8f6f4",) if row.condition else (_unflavoured(row.a_type), _unflavoured(row.b_type))
+    inputs = ["f8f6f4"] if row.condition else _input_types(row)
     shape = (row.m, row.n, row.k, row.blocks, row.scale_block)
     return (_family(row), *shape, *inputs, row.c_type, row.d_type)
 
@@ -88,33 +85,29 @@ def _family(row: MatrixInstruction) -> str:
     return row.instruction.split("_")[1]
 
 
-def _unflavoured(type_name: str | None) -> str:
-    return re.sub("FN(UZ)?", "", str(type_name))
+def _input_types(row: MatrixInstruction) -> list[str]:
+    """Without their FP8 flavour."""
+    return [str(name).replace("FNUZ", "").replace("FN", "") for name in (row.a_type, row.b_type)]
 
 
 def _distance(wanted: MatrixInstruction, row: MatrixInstruction) -> tuple[float, ...]:
     def apart(size: str) -> float:
         return abs(log2(getattr(row, size) / getattr(wanted, size)))
 
-    def width(of: MatrixInstruction) -> int:
-        return int(re.findall(r"\d+", of.dtype)[0])
-
+    width, wanted_width = type_bits(row.dtype), type_bits(wanted.dtype)
     return (
         row.dtype != wanted.dtype,
         row.dtype.startswith("int") != wanted.dtype.startswith("int"),
         # A wider type holds the values; a narrower one does not.
-        width(row) < width(wanted),
-        abs(width(row) - width(wanted)),
+        width < wanted_width,
+        abs(width - wanted_width),
         row.sparse != wanted.sparse,
         bool(row.scale_block) != bool(wanted.scale_block),
         (row.c_type != wanted.c_type) + (row.d_type != wanted.d_type),
         apart("blocks"),
         apart("m") + apart("n"),
         apart("k"),
-        sum(
-            _unflavoured(getattr(row, side)) != _unflavoured(getattr(wanted, side))
-            for side in ("a_type", "b_type")
-        ),
+        sum(map(operator.ne, _input_types(row), _input_types(wanted))),
         row.scale_block != wanted.scale_block,
     )
 
@@ -125,11 +118,11 @@ def _key(name: object) -> str:
 
 
 @cache
-def _by_operation(target: Target, wave: int | None) -> dict[Operation, tuple[MatrixInstruction, ...]]:
-    grouped: dict[Operation, list[MatrixInstruction]] = {}
+def _by_signature(target: Target, wave: int | None) -> dict[Signature, tuple[MatrixInstruction, ...]]:
+    grouped: dict[Signature, list[MatrixInstruction]] = {}
     for row in instructions_of(target, wave):
         if row.cycles is not None:
-            grouped.setdefault(operation(row), []).append(row)
+            grouped.setdefault(signature(row), []).append(row)
     return {key: tuple(sorted(rows, key=lambda row: -(row.regs_a or 0))) for key, rows in grouped.items()}
 
 
@@ -137,7 +130,7 @@ def _by_operation(target: Target, wave: int | None) -> dict[Operation, tuple[Mat
 def _spellings() -> dict[str, MatrixInstruction]:
     spellings: dict[str, MatrixInstruction] = {}
     for architecture in architectures():
-        for rows in _by_operation(all_targets()[architecture.targets[0]], None).values():
+        for rows in _by_signature(all_targets()[architecture.targets[0]], None).values():
             spellings.setdefault(_key(rows[0].instruction), rows[0])
     # The assemblers of CDNA3 and CDNA4 take CDNA2's way of spelling for their newer instructions too.
     for key, row in list(spellings.items()):

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from isalab.catalog.bits import REGISTER_BITS
 from isalab.errors import IsalabError
 from isalab.matrix import sparsity
-from isalab.matrix.placement import REGISTER_BITS
 from isalab.matrix.simulator import Operand
 from isalab.numerics.arrays import Array, as_floats
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from isalab.catalog.bits import REGISTER_BITS
 from isalab.catalog.lookup import TargetLike
 from isalab.errors import IsalabError
 from isalab.markup import page, tag
@@ -14,7 +15,7 @@ from isalab.matrix.comparison import compare_layouts
 from isalab.matrix.configuration import Configuration
 from isalab.matrix.formula_text import formula_text
 from isalab.matrix.operations import find_operation
-from isalab.matrix.placement import REGISTER_BITS, Placement
+from isalab.matrix.placement import Placement
 from isalab.numerics.arrays import Array
 
 
@@ -51,7 +52,7 @@ def mma(
 
     `instruction` is a mnemonic in any generation's spelling, PTX's name for an `mma.sync`, or an IREE
     intrinsic. `order="iree"` numbers K as IREE does. The modifiers are the encoding's fields, such as `cbsz`
-    or `neg`; `a_type` and `b_type` set the field that selects a type.
+    or `neg`; `a_type` and `b_type` set the field that selects a type. `wave` defaults to the target's.
     """
     return Mma(Configuration(find_operation(instruction, target, wave), order, modifiers))
 

@@ -4,16 +4,15 @@ import re
 from dataclasses import dataclass, replace
 from functools import cache
 
-from isalab.catalog.bundled import load_rows
+from isalab.catalog.intrinsics import intrinsic_rows, ptx_mnemonic
 from isalab.catalog.lookup import TargetLike, find_target
 from isalab.catalog.targets import Target, all_targets
 from isalab.errors import IsalabError, unknown_name
 from isalab.frames import Row
 from isalab.matrix.formulas import architectures_with_layouts
-from isalab.matrix.instructions import MatrixInstruction, instructions_of
+from isalab.matrix.instructions import MatrixInstruction, details_of, instructions_of
 from isalab.matrix.lookup import instruction_variants, is_mnemonic, nearest_instruction, target_list
 
-_PTX_TYPES = {"f8E4M3FN": "e4m3", "f8E5M2": "e5m2"}
 _OPAQUE = re.compile(r"nv_wmma|wmma\.")
 
 
@@ -45,6 +44,10 @@ class Operation:
         return self.kind not in ("dense", "sparse", "f8f6f4")
 
     @property
+    def details(self) -> Row:
+        return details_of(self.target, self.name)
+
+    @property
     def operands(self) -> tuple[str, ...]:
         extra = ("K",) if self.is_sparse else ("SA", "SB") if self.scale_block else ()
         return ("A", "B", "C", "D", *extra)
@@ -52,15 +55,14 @@ class Operation:
 
 def find_operation(name: str, target: TargetLike, wave: int | None = None) -> Operation:
     found = find_target(target)
-    instructions_of(found, wave)  # Refuses a wave size that the target lacks.
-    return _find(str(name).strip(), found.name, int(wave or found.architecture.wave_sizes[0]))
+    return _find(str(name).strip(), found.name, found.wave_size(wave))
 
 
 def operation_names(target: Target) -> list[str]:
     """Everything that has a layout on the target."""
     amd = [row.instruction for row in instructions_of(target) if row.cycles]
     others = [
-        _ptx_name(row) if _is_mma_sync(row) else row["name"]
+        ptx_mnemonic(row) if _is_mma_sync(row) else row["name"]
         for row in _intrinsics().values()
         if (_is_mma_sync(row) or row["kind"] == "virtual") and _runs_on(row, target)
     ]
@@ -85,11 +87,6 @@ def iree_intrinsic(operation: Operation, a_type: str, b_type: str) -> str | None
     return None
 
 
-def details(operation: Operation) -> Row:
-    """Co-execution, alignment and register files. It is empty where they are unknown."""
-    return _details().get((operation.target.architecture.name, operation.name), {})
-
-
 @cache
 def _find(name: str, target_name: str, wave: int) -> Operation:
     target = all_targets()[target_name]
@@ -101,7 +98,7 @@ def _find(name: str, target_name: str, wave: int) -> Operation:
             f"{name} has no layout: NVIDIA's WMMA fragments are opaque, and only its own loads and stores "
             "know where an element is. Use mma.sync, whose layout is fixed."
         )
-    by_ptx = {_ptx_name(row): row for row in _intrinsics().values() if _is_mma_sync(row)}
+    by_ptx = {ptx_mnemonic(row): row for row in _intrinsics().values() if _is_mma_sync(row)}
     row = _intrinsics().get(key) or by_ptx.get(key)
     if not row:
         here = operation_names(target) or [
@@ -128,7 +125,7 @@ def _from_instruction(variants: list[MatrixInstruction], target: Target) -> Oper
         name=first["instruction"],
         target=target,
         kind="sparse" if first["sparse"] else "f8f6f4" if is_narrow else "dense",
-        effects=_details()[target.architecture.name, first["instruction"]]["effects"] or (),
+        effects=details_of(target, first["instruction"])["effects"] or (),
         variants=tuple(variants),
         **{name: first[name] for name in ("wave", "m", "n", "k", "blocks", "scale_block")},
         **{name: first[name] for name in ("a_type", "b_type", "c_type", "d_type")},
@@ -138,7 +135,7 @@ def _from_instruction(variants: list[MatrixInstruction], target: Target) -> Oper
 def _from_intrinsic(row: Row, target: Target, wave: int) -> Operation:
     is_virtual = row["kind"] == "virtual"
     return Operation(
-        name=row["name"] if is_virtual else _ptx_name(row),
+        name=row["name"] if is_virtual else ptx_mnemonic(row),
         target=target,
         wave=wave,
         kind=row["name"].split("_")[0] if is_virtual else "dense",
@@ -160,7 +157,7 @@ def _runs_on(row: Row, target: Target) -> bool:
     architecture = target.architecture
     if row["name"].startswith("NV_"):
         # IREE also lists mma.sync for Volta and Turing, where these shapes do not compile.
-        has_type = architecture.fp8 != "none" or row["a_type"] not in _PTX_TYPES
+        has_type = architecture.fp8 != "none" or not row["a_type"].startswith("f8")
         has_shape = architecture.vendor == "NVIDIA" and architecture.name in architectures_with_layouts()
         return _is_mma_sync(row) and has_shape and has_type
     return any(name in architecture.targets for name in row["targets"])
@@ -169,7 +166,7 @@ def _runs_on(row: Row, target: Target) -> bool:
 def _native_name(row: Row, target: Target) -> str:
     """The instruction that an intrinsic is: one made for its types, or else F8F6F4."""
     if _is_mma_sync(row):
-        return _ptx_name(row)
+        return ptx_mnemonic(row)
     matches = [
         found
         for found in instructions_of(target)
@@ -185,29 +182,11 @@ def _is_mma_sync(row: Row) -> bool:
     return bool(row["name"].startswith("NV_MMA_SYNC"))
 
 
-def _ptx_name(row: Row) -> str:
-    names: list[str] = [row[column] for column in ("c_type", "a_type", "b_type", "c_type")]
-    types = (_PTX_TYPES.get(name, name) for name in names)
-    return f"mma.sync.aligned.m{row['m']}n{row['n']}k{row['k']}.row.col.{'.'.join(types)}"
-
-
 @cache
 def _intrinsics() -> dict[str, Row]:
-    dtypes = dict.fromkeys(("m", "n", "k", "blocks", "scale_block"), "Int64") | {"targets": "object"}
-    return {row["name"].lower(): row for row in load_rows("intrinsics", dtypes)}
+    return {row["name"].lower(): row for row in intrinsic_rows()}
 
 
 @cache
 def _intrinsics_of_shape(*shape: int) -> list[Row]:
     return [row for row in _intrinsics().values() if (row["m"], row["n"], row["k"], row["blocks"]) == shape]
-
-
-@cache
-def _details() -> dict[tuple[str, str], Row]:
-    dtypes = dict.fromkeys(("architectures", "input_files", "accumulator_files", "effects"), "object")
-    dtypes |= dict.fromkeys(("encoding_bytes", "valu_coexec_cycles", "align_bytes"), "Int64")
-    return {
-        (architecture, row["instruction"]): row
-        for row in load_rows("matrix_details", dtypes)
-        for architecture in row["architectures"]
-    }

@@ -8,10 +8,10 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from isalab.catalog.bits import REGISTER_BITS
 from isalab.matrix.formulas import COPY, Formula, Run
 from isalab.numerics.arrays import Array
 
-REGISTER_BITS = 32
 GROUP = 4  # Of this many neighbours along K, a sparse A keeps two.
 
 

@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from isalab.catalog.bits import REGISTER_BITS
 from isalab.errors import IsalabError
-from isalab.matrix.placement import REGISTER_BITS, Places
+from isalab.matrix.placement import Places
 from isalab.numerics.arrays import Array, as_patterns
 
 

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from isalab.catalog.bits import REGISTER_BITS
 from isalab.errors import IsalabError
 from isalab.matrix import sparsity
 from isalab.matrix.configuration import Configuration
-from isalab.matrix.placement import REGISTER_BITS, Placement, Places
+from isalab.matrix.placement import Placement, Places
 from isalab.matrix.registers import as_registers, read_patterns, write_patterns
 from isalab.numerics.arrays import Array, as_floats
 from isalab.numerics.base import NumberFormat

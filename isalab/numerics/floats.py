@@ -1,4 +1,4 @@
-"""Floating-point formats. numpy and ml_dtypes turn values into bits and back."""
+"""Floating-point formats. numpy and ml_dtypes turn values into bits, and the wider formats back."""
 
 import math
 from dataclasses import dataclass
@@ -120,18 +120,26 @@ class FloatFormat(NumberFormat):
         return self._patterns_text([math.nan, -math.nan][: self.has_nan * (1 + self.has_negative_zero)])
 
     def _decode(self, patterns: Array) -> Array:
+        if self.bits <= 8 or self.dtype is None:
+            return np.asarray(self._every_value.take(patterns))
         if self.ignored_bits:
             patterns = np.asarray(patterns & ~patterns.dtype.type((1 << self.ignored_bits) - 1))
-        if self.dtype is None:
-            return np.asarray(self._unsigned_values[patterns])
         return as_floats(patterns.view(self.dtype))
 
     @cached_property
-    def _unsigned_values(self) -> Array:
-        """For E5M3 without a numpy type: every value, in rising order and with NaN last."""
-        exponent, mantissa = np.divmod(np.arange(2**self.bits - 1), 2**self.mantissa_bits)
-        significand = (exponent > 0) + mantissa * self.eps
-        return np.append(np.ldexp(significand, np.maximum(exponent, 1) - self.bias), np.nan)
+    def _every_value(self) -> Array:
+        """By pattern. It spares a narrow format the import of ml_dtypes, which can take most of a second."""
+        is_negative, magnitude = np.divmod(np.arange(1 << self.bits), 1 << self.bits - self.signed)
+        exponent, mantissa = np.divmod(magnitude, 1 << self.mantissa_bits)
+        is_normal = exponent >= self.has_zero
+        values = np.ldexp(is_normal + mantissa * self.eps, np.maximum(exponent, self.has_zero) - self.bias)
+        if self.specials == "ieee":
+            values = np.where(exponent == exponent.max(), np.where(mantissa, np.nan, np.inf), values)
+        elif self.specials == "fn":
+            values[magnitude == magnitude.max()] = np.nan
+        elif self.specials == "fnuz":
+            values[1 << self.bits - 1] = np.nan
+        return np.asarray(np.copysign(values, -is_negative))
 
     def _encode(self, value: object, rounding: str, saturate: bool) -> Array:
         values = as_floats(value)
@@ -139,8 +147,8 @@ class FloatFormat(NumberFormat):
             raise IsalabError(f"{self.name} has no NaN, so NaN cannot be encoded.")
         with np.errstate(over="ignore", invalid="ignore"):
             stored = self._in_range(self._rounded(values, rounding), values, rounding, saturate)
-            if self.dtype is None:
-                return np.asarray(np.searchsorted(self._unsigned_values, stored), unsigned_type(self.bits))
+            if self.dtype is None:  # E5M3, whose values rise with their patterns, up to NaN.
+                return np.asarray(np.searchsorted(self._every_value, stored), unsigned_type(self.bits))
             return np.asarray(stored).astype(self.dtype).view(unsigned_type(self.bits))
 
     def _rounded(self, values: Array, rounding: str) -> Array:

@@ -4,10 +4,10 @@ import re
 import warnings
 from functools import cache
 
-import numpy as np
 import pandas as pd
 
 from isalab.catalog.bundled import load_rows
+from isalab.catalog.dtypes import type_text
 from isalab.catalog.lookup import TargetLike, find_target
 from isalab.catalog.targets import Target, architectures
 from isalab.errors import IsalabError, IsalabWarning, unknown_name
@@ -48,14 +48,13 @@ _FP8 = re.compile(r"(?:ocp)?(?:(?P<amd>fp8|bf8)|(?:fp8|bf8)?(?P<fields>e4m3|e5m2
 def number_format(name: object, target: TargetLike | None = None) -> NumberFormat:
     """A number format, by AMD's, MLIR's or numpy's name for it.
 
-    "fp8" and "bf8" need the target, whose flavour they take. "e4m3" and "e5m2" follow a target too,
-    and are OCP's without one.
+    "fp8" and "bf8" need the target, whose flavour they take. "e4m3" and "e5m2" follow a target too, and are
+    OCP's without one. The result has `.decode(bits)`, `.encode(value)`, `.round(value)` and `.values()`.
     """
     found = None if target is None else find_target(target)
     if isinstance(name, NumberFormat):
         return _checked(name, found)
-    is_numpy = isinstance(name, np.dtype) or (isinstance(name, type) and issubclass(name, np.generic))
-    text = np.dtype(name).name if is_numpy else str(name)  # type: ignore[call-overload]
+    text = type_text(name)
     key = _key(text)
     if fp8 := _FP8.fullmatch(key):
         return _checked(_fp8_format(fp8, text, found), found)

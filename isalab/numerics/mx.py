@@ -100,6 +100,8 @@ def quantize_mx(
     """Quantises `array` in blocks along `axis`, and reports the error. The last block may be short.
 
     By default the scale is OCP's, which may clip a block's largest values. `clip=False` rounds it up instead.
+    `element` is a format of at most 8 bits, and `scale` is "e8m0", "e5m3" or "e4m3". The result has
+    `.values`, `.frame` and `.summary`.
     """
     element_format, scale_format = _element_format(element), number_format(scale)
     if scale_format.name not in _SCALES or not isinstance(scale_format, FloatFormat):

@@ -7,7 +7,7 @@ from functools import cache
 import numpy as np
 import pandas as pd
 
-from isalab.catalog.bits import name_bits
+from isalab.catalog.bits import REGISTER_BITS, name_bits
 from isalab.catalog.formats import formats
 from isalab.catalog.lookup import TargetLike
 from isalab.errors import IsalabError, IsalabWarning, unknown_name
@@ -17,7 +17,6 @@ from isalab.numerics.base import NumberFormat
 from isalab.numerics.integers import IntegerFormat
 from isalab.numerics.lookup import number_format
 
-_REGISTER_BITS = 32
 _PREFIX = "FMT_NUM_"
 
 
@@ -46,8 +45,8 @@ def unpack_register(
         warnings.warn(message, IsalabWarning, stacklevel=2)
     table = element.values([contents >> offset & (1 << element.bits) - 1 for offset in offsets.tolist()])
     place = {
-        "register": offsets // _REGISTER_BITS,
-        "bit_offset": offsets % _REGISTER_BITS,
+        "register": offsets // REGISTER_BITS,
+        "bit_offset": offsets % REGISTER_BITS,
         "bits": element.bits,
     }
     described = table[["format", "hex", "value", "kind"]].reset_index(drop=True)
@@ -70,7 +69,7 @@ def _packed(name: str, target: TargetLike | None, signed: bool | None) -> tuple[
     if family == "IU" and signed is None:
         raise IsalabError(f"{name} is signed or unsigned by a modifier. Pass signed=True or signed=False.")
     if family in ("IU", "B", "M"):
-        width = width if width <= 64 else _REGISTER_BITS
+        width = width if width <= 64 else REGISTER_BITS
         return IntegerFormat.of(width, bool(signed)), row["bits"] // width
     if signed is not None:
         raise IsalabError(f"{name} has its own sign. `signed` is for the IU and untyped formats.")
@@ -79,7 +78,7 @@ def _packed(name: str, target: TargetLike | None, signed: bool | None) -> tuple[
 
 def _contents(registers: object, needed: int, name: str) -> tuple[int, int]:
     """The registers as one number, and its width."""
-    whole_registers = -(-needed // _REGISTER_BITS) * _REGISTER_BITS
+    whole_registers = -(-needed // REGISTER_BITS) * REGISTER_BITS
     if isinstance(registers, bytes | bytearray):
         contents, width = int.from_bytes(registers, "little"), 8 * len(registers)
     else:
@@ -87,12 +86,12 @@ def _contents(registers: object, needed: int, name: str) -> tuple[int, int]:
         if not isinstance(words, list):
             width = max(whole_registers, _spanned(words) if not name.startswith(_PREFIX) else 0)
             return as_pattern(words, width, f"the registers of {name}"), width
-        patterns = [as_pattern(word, _REGISTER_BITS, "a register") for word in words]
-        contents = sum(pattern << _REGISTER_BITS * at for at, pattern in enumerate(patterns))
-        width = _REGISTER_BITS * len(patterns)
+        patterns = [as_pattern(word, REGISTER_BITS, "a register") for word in words]
+        contents = sum(pattern << REGISTER_BITS * at for at, pattern in enumerate(patterns))
+        width = REGISTER_BITS * len(patterns)
     if width < needed or (name.startswith(_PREFIX) and width > whole_registers):
         raise IsalabError(
-            f"{name} takes {needed} bits, in {whole_registers // _REGISTER_BITS} of a lane's registers, "
+            f"{name} takes {needed} bits, in {whole_registers // REGISTER_BITS} of a lane's registers, "
             f"and the input has {width}."
         )
     return contents, width
@@ -101,7 +100,7 @@ def _contents(registers: object, needed: int, name: str) -> tuple[int, int]:
 def _spanned(number: object) -> int:
     """The width of the registers that a number needs."""
     bits = abs(number).bit_length() if isinstance(number, int) else 0
-    return -(-bits // _REGISTER_BITS) * _REGISTER_BITS
+    return -(-bits // REGISTER_BITS) * REGISTER_BITS
 
 
 def _words(registers: object) -> object:

@@ -9,18 +9,18 @@ import pandas as pd
 from isalab.catalog.bundled import load_rows
 from isalab.catalog.capabilities import capability_rows, notes
 from isalab.catalog.devices import all_devices
+from isalab.catalog.dtypes import type_bits
 from isalab.catalog.intrinsics import intrinsic_rows, ptx_mnemonic, underlying
 from isalab.catalog.lookup import TargetLike, find_target
 from isalab.catalog.targets import all_targets, architectures
 from isalab.frames import Row, build_frame, frame_rows
-from isalab.matrix.configuration import type_bits
 from isalab.matrix.crosswalk import crosswalk
 from isalab.matrix.instructions import MatrixInstruction, instructions_of
 from isalab.porting.names import phantoms, vocabulary
 from isalab.porting.subjects import Subject
 from isalab.porting.wait_counters import counters
 from isalab.sources.tensile_capabilities import RocmLike
-from isalab.throughput.peaks import peaks, type_label
+from isalab.throughput.peaks import peaks, published_figures, type_label
 
 _COLUMNS = ("topic", "subject", "target", "source", "says", "other_source", "other_says", "verdict")
 # These probes test a modifier, an operand, a spelling or a whole family, and not one instruction.
@@ -32,7 +32,11 @@ _PEAK_TOLERANCE = 0.01
 
 
 def audit(target: TargetLike | None = None, *, rocm: RocmLike = None) -> pd.DataFrame:
-    """A row for each target and each disagreement between two sources, with what each says and a verdict."""
+    """A row for each target and each disagreement between two sources, with what each says and a verdict.
+
+    `target` keeps only its rows. `rocm`, such as "6.3", picks the version of Tensile's table (default: the
+    newest).
+    """
     wanted = None if target is None else find_target(target).name
     rows = [row for name, cells in capability_rows(rocm).items() for row in capability_disputes(name, cells)]
     rows = sorted(rows, key=lambda row: row["subject"]) + _other_disputes()
@@ -157,7 +161,7 @@ def _peaks() -> Iterator[Row]:
             cells = (f"{row['published_tflops']:g}", "rate × units × clock", f"{row['tflops']:.1f}", verdict)
             yield _row("peak", _peak_name(row), row["target"], "The published peak", *cells)
     known = {(row["device"], row["dtype"]) for row in computed}
-    for row in load_rows("published_peaks", {"sparse": "boolean", "tflops": "Float64"}):
+    for row in published_figures().values():
         # For NVIDIA a missing rate is unknown, not absent.
         if (row["device"], row["dtype"]) not in known and not all_devices()[row["device"]].product_line:
             yield _unbacked(row, row["tflops"])

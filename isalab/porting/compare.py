@@ -132,14 +132,23 @@ class Comparison(Tables):
 
 
 def compare(a: IsaLike, b: IsaLike, *, rocm: RocmLike = None) -> Comparison:
-    """What changes from `a` to `b`: targets, devices or what `read_isa` gives. It shows as a report."""
+    """What changes from `a` to `b`: targets, devices or what `read_isa` gives. It shows as a report.
+
+    Its frames are `.hazards`, `.matrix`, `.instructions`, `.encodings`, `.properties`, `.capabilities`,
+    `.rates` and `.peaks`. `rocm`, such as "6.3", picks the version of Tensile's table (default: the newest).
+    """
     return Comparison(Subject.named(a), Subject.named(b), rocm)
 
 
 def side_by_side(
     targets: IsaLike | Iterable[IsaLike], *, rocm: RocmLike = None, differences_only: bool = False
 ) -> SideBySide:
-    """Properties, capabilities, rates and matrix instructions of any targets and devices, in columns."""
+    """Properties, capabilities, rates and matrix instructions of any targets and devices, in columns.
+
+    Its frames are `.properties`, `.capabilities`, `.rates`, `.peaks` and `.cycles`. `differences_only` drops
+    the rows in which all agree. `rocm`, such as "6.3", picks the version of Tensile's table (default: the
+    newest).
+    """
     subjects = list(dict.fromkeys(map(Subject.named, one_or_many(targets))))
     if not subjects:
         raise IsalabError("Pick at least one target or device.")

@@ -9,18 +9,19 @@ from isalab.catalog.cache_policy import ACCESSES, cache_policy
 from isalab.catalog.targets import Target, target_rows
 from isalab.frames import Row
 from isalab.markup import plain
-from isalab.matrix.comparison import compare_layouts
+from isalab.matrix.comparison import layout_differences
 from isalab.matrix.configuration import Configuration
 from isalab.matrix.instructions import MatrixInstruction
 from isalab.matrix.operations import find_operation
 from isalab.numerics.lookup import number_format
-from isalab.porting.cache_translation import describe, effects, policy_bits, translate_cache_policy
+from isalab.porting.cache_effects import effects, policy_bits
+from isalab.porting.cache_translation import translate_cache_policy
 from isalab.porting.matrix_changes import line_up
 from isalab.porting.names import phantoms, vocabulary
 from isalab.porting.subjects import Subject
 from isalab.porting.wait_counters import PACKED, Counter, counters, in_words
 from isalab.porting.wait_translation import heirs_of
-from isalab.throughput.capacities import capacities
+from isalab.throughput.capacities import default_capacity
 from isalab.throughput.peaks import fastest, type_label
 
 COLUMNS = dict.fromkeys(("hazard", "risk", "subject", "before", "after", "advice"), "string") | {
@@ -86,24 +87,20 @@ def _cache_bits(a: Target, b: Target) -> Iterator[Row]:
             found = translate_cache_policy(aux, a.name, b.name, access)
             # A change of the default has its own row, so it is not said again for every bit.
             if found.value not in (aux, aux and aux | default):
-                meanings = (describe(aux, side.name, access) for side in (a, b))
+                meanings = (effects(aux, side.name, access).text for side in (a, b))
                 accesses.setdefault((aux, found.value, found.exact, *meanings), []).append(access)
     for (aux, value, is_exact, *_), names in sorted(accesses.items()):
         before, after = (_policy(aux, side, names[0]) for side in (a, b))
         advice = f"Write aux={value}." if is_exact else f"No equivalent. The nearest is aux={value}."
         subject = f"aux={aux} on {', '.join(f'{name}s' for name in names)}"
-        old, new = (effects(aux, side.name, names[0]) for side in (a, b))
-        # A hint about reuse cannot change a result.
-        binding = [{rule["effect"] for aspect, rule in own.items() if aspect != "hint"} for own in (old, new)]
-        yield _row(
-            "cache policy", SLOW if binding[0] == binding[1] else WRONG, subject, before, after, advice
-        )
+        old, new = (effects(aux, side.name, names[0]).binding for side in (a, b))
+        yield _row("cache policy", SLOW if old == new else WRONG, subject, before, after, advice)
 
 
 def _policy(aux: int, target: Target, access: str) -> str:
     policy = cache_policy(aux, target.name, access)
     label = "dropped" if policy.ignored_bits else policy.modifiers
-    meaning = describe(aux, target.name, access)
+    meaning = effects(aux, target.name, access).text
     return f"{label} ({meaning})" if label else meaning
 
 
@@ -159,9 +156,8 @@ def _layouts(a: Subject, b: Subject) -> Iterator[Row]:
         first, second = (
             Configuration(find_operation(row.instruction, row.target), "hardware", {}) for row in (old, new)
         )
-        verdicts = compare_layouts(first, second).query("verdict != 'identical'")
-        if len(verdicts):
-            details = "; ".join(f"{operand}: {detail}" for operand, detail in verdicts["detail"].items())
+        rows = layout_differences(first, second).items()
+        if details := "; ".join(f"{operand}: {row['detail']}" for operand, row in rows if "detail" in row):
             advice = f"Elements sit in other lanes and registers. {details}."
             cells = (old.instruction, _registers(old), _registers(new), advice)
             yield _row(LAYOUT, WRONG, *cells, mnemonics=(old.instruction,))
@@ -174,9 +170,8 @@ def _registers(row: MatrixInstruction) -> str:
 def _capacity(a: Target, b: Target) -> Iterator[Row]:
     limits = [dict(target_rows()[side.name]) for side in (a, b)]
     for side, own in zip((a, b), limits, strict=True):
-        if found := capacities().get((side.name, side.architecture.wave_sizes[0])):
-            files = 2 if found.agpr_file == "separate" else 1
-            own["file_kib"] = files * found.vgpr_file * found.wave * 4 // 1024
+        if found := default_capacity(side):
+            own["file_kib"] = found.simd_register_bytes // 1024
             own["agpr_file"] = found.agpr_file
     for hazard, key, subject in (
         ("LDS", "max_lds_bytes", "bytes of LDS for a workgroup"),

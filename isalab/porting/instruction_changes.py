@@ -4,13 +4,13 @@ import re
 from functools import lru_cache
 
 from isalab.frames import Row
-from isalab.machine_code.forms import Description
+from isalab.machine_code.forms import Description, Operand
 from isalab.machine_code.isa import Isa
 from isalab.porting.encoding_changes import encoding_pairs, encodings_by_name
+from isalab.porting.matrix_changes import CHANGES
 from isalab.porting.names import phantoms, replacement, vocabulary
 from isalab.porting.subjects import Subject
 
-CHANGES = ("removed", "changed", "renamed", "reencoded", "added")
 COLUMNS = {
     "mnemonic": "string",
     "change": "string",
@@ -32,13 +32,9 @@ _LANE_MASKS = ("sdst", "vdst", "src2")
 @lru_cache(maxsize=32)
 def instruction_changes(a: Subject, b: Subject) -> dict[str, Row]:
     """By mnemonic: `a`'s, or for an addition `b`'s."""
-    before, after, words = forms_by_mnemonic(a.isa), forms_by_mnemonic(b.isa), vocabulary(b)
-    heirs = {name: words.own_name(name) for name in before}
-    rows = [
-        _kept(before[name], after[heir], a, b) if heir else _removed(plainest(before[name]), b)
-        for name, heir in heirs.items()
-    ]
-    not_new = set(heirs.values()) | phantoms(b)
+    before, after = a.isa.by_mnemonic, b.isa.by_mnemonic
+    rows = [change_of(name, a, b) for name in before]
+    not_new = set(map(vocabulary(b).own_name, before)) | phantoms(b)
     rows += [
         {
             "mnemonic": name,
@@ -53,12 +49,14 @@ def instruction_changes(a: Subject, b: Subject) -> dict[str, Row]:
     return {row["mnemonic"]: dict.fromkeys(COLUMNS) | row for row in changed}
 
 
-@lru_cache(maxsize=32)
+def change_of(mnemonic: str, a: Subject, b: Subject) -> Row | None:
+    """What becomes of one of `a`'s mnemonics. Columns that do not apply are left out."""
+    before, heir = a.isa.by_mnemonic[mnemonic], vocabulary(b).own_name(mnemonic)
+    return _kept(before, b.isa.by_mnemonic[heir], a, b) if heir else _removed(plainest(before), b)
+
+
 def forms_by_mnemonic(isa: Isa) -> dict[str, Forms]:
-    found: dict[str, Forms] = {}
-    for row in sorted(isa.descriptions, key=lambda row: (row.encoding.count("_"), "3" in row.encoding)):
-        found.setdefault(row.mnemonic, {})[row.encoding] = row
-    return found
+    return isa.by_mnemonic
 
 
 def plainest(forms: Forms) -> Description:
@@ -76,6 +74,7 @@ def _removed(old: Description, b: Subject) -> Row:
         "counterpart": nearest,
         "group": old.group,
         "assembles": words.assembles(old.mnemonic),
+        "operands": None,
         "note": note,
     }
 
@@ -104,15 +103,14 @@ def _place(row: Description) -> str:
 def _encoding_change(before: Forms, after: Forms, a: Subject, b: Subject) -> str | None:
     """Whether other bits select the instruction. Fields that move for all are in `.encodings`."""
     pairs = encoding_pairs(a.isa, b.isa)
-    shared = [(row, after[pairs[name]]) for name, row in before.items() if pairs.get(name) in after]
-    moved = [(old, new) for old, new in shared if _has_moved(old, new, a.isa, b.isa)]
     lost = [name for name in before if pairs.get(name) not in after]
     if plainest(before).encoding in lost:
         return f"{_place(plainest(before))} → {_place(plainest(after))}"
-    parts = [
-        f"{_place(old)} → {_place(new)}" if _place(old) != _place(new) else f"{_place(old)}, in other bits"
-        for old, new in moved[:1]
-    ]
+    shared = ((row, after[pairs[name]]) for name, row in before.items() if name not in lost)
+    parts = []
+    if moved := next((pair for pair in shared if _has_moved(*pair, a.isa, b.isa)), None):
+        old, new = map(_place, moved)
+        parts.append(f"{old} → {new}" if old != new else f"{old}, in other bits")
     # A file and the bundled tables divide the variants of an encoding differently.
     if lost and bool(a.own_isa) == bool(b.own_isa):
         parts.append(f"loses {', '.join(lost)}")
@@ -129,9 +127,14 @@ def _has_moved(old: Description, new: Description, a: Isa, b: Isa) -> bool:
 def _registers(forms: Forms) -> dict[str, int]:
     # The long form spells out what the short one implies, such as the carry in VCC.
     row = forms.get("VOP3SD") or forms.get("VOP3") or plainest(forms)
+    return _data_registers(row.operands)
+
+
+@lru_cache(maxsize=4096)
+def _data_registers(operands: tuple[Operand, ...]) -> dict[str, int]:
     return {
         _SAME_FIELD.get(operand.field, operand.field): -(-operand.bits // 32)
-        for operand in row.operands
+        for operand in operands
         if operand.field and operand.bits and _DATA_FIELD.fullmatch(operand.field)
     }
 
@@ -141,6 +144,8 @@ def _operand_change(before: Forms, after: Forms, a: Subject, b: Subject) -> str 
     if row.mnemonic.startswith("image_"):  # dmask sets the size of the data.
         return None
     old, new = _registers(before), _registers(after)
+    if old == new:
+        return None
     mask_sizes = tuple(side.isa.wave_sizes[0] // 32 for side in (a, b))
     # A file lists implied operands too, so only those that both sides list can be compared.
     is_like_for_like = bool(a.own_isa) == bool(b.own_isa)

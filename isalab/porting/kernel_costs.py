@@ -4,9 +4,8 @@ import re
 from dataclasses import dataclass
 from functools import cache
 
-from isalab.catalog.bundled import load_rows
 from isalab.catalog.targets import all_targets
-from isalab.matrix.instructions import MatrixInstruction, instructions_of
+from isalab.matrix.instructions import MatrixInstruction, details_of, instructions_of
 
 # The operand formats of an F8F6F4 instruction, as numbered in CBSZ and BLGP.
 _FORMAT_BITS = {"0": 8, "1": 8, "2": 6, "3": 6, "4": 4}
@@ -35,8 +34,8 @@ def matrix_cost(mnemonic: str, text: str, target: str, wave: int) -> MatrixCost 
         return None
     operations = 2 * (row.m or 0) * (row.n or 0) * (row.k or 0) * (row.blocks or 1)
     # Where the overlap is not known, taking all of it keeps the ceiling a ceiling.
-    free = _free_cycles(all_targets()[target].architecture.name).get(mnemonic, row.cycles)
-    return MatrixCost(row.cycles, operations, min(free, row.cycles))
+    free = details_of(all_targets()[target], mnemonic).get("valu_coexec_cycles")
+    return MatrixCost(row.cycles, operations, row.cycles if free is None else min(free, row.cycles))
 
 
 @cache
@@ -60,12 +59,3 @@ def _matrix_rows(target: str, wave: int) -> dict[str, list[MatrixInstruction]]:
     for row in instructions_of(all_targets()[target], wave):
         rows.setdefault(row.instruction, []).append(row)
     return rows
-
-
-@cache
-def _free_cycles(architecture: str) -> dict[str, int]:
-    return {
-        row["instruction"]: row["valu_coexec_cycles"]
-        for row in load_rows("matrix_details", {"architectures": "object", "valu_coexec_cycles": "Int64"})
-        if architecture in row["architectures"] and row["valu_coexec_cycles"] is not None
-    }

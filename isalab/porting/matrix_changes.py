@@ -1,13 +1,14 @@
 """Lines up the matrix instructions of several targets, whatever each calls them."""
 
-import re
 from collections.abc import Sequence
 
 from isalab.catalog.dtypes import DTYPES
 from isalab.frames import Row
 from isalab.matrix.instructions import MatrixInstruction
+from isalab.matrix.lookup import signature
 from isalab.porting.subjects import Subject
 
+CHANGES = ("removed", "changed", "renamed", "reencoded", "added")  # In the order of every table.
 Lineup = list[MatrixInstruction | None]  # One operation, as each subject has it.
 
 
@@ -72,17 +73,12 @@ def matrix_changes(a: Subject, b: Subject) -> list[Row]:
             "dtype": row.dtype,
             "detail": detail or None,
         }
-    order = ("removed", "changed", "renamed", "added")
-    return sorted(changes.values(), key=lambda row: order.index(row["change"]))
+    return sorted(changes.values(), key=lambda row: CHANGES.index(row["change"]))
 
 
 def _operation(row: MatrixInstruction) -> tuple[object, ...]:
-    """What an instruction computes, leaving out its spelling and its FP8 flavour."""
-    if row.cycles is None:
-        return (row.instruction,)
-    family = row.instruction.split("_")[1]
-    types = (re.sub("FN(UZ)?", "", str(name)) for name in (row.a_type, row.b_type, row.c_type, row.d_type))
-    return family, row.m, row.n, row.k, row.blocks, row.scale_block, bool(row.condition), *types
+    """F8F6F4 has a row, and so an operation, for each width of its formats."""
+    return (row.instruction,) if row.cycles is None else (*signature(row), row.dtype)
 
 
 def _order(row: MatrixInstruction) -> tuple[object, ...]:

@@ -6,14 +6,13 @@ from functools import cache, cached_property, lru_cache
 
 import pandas as pd
 
-from isalab.catalog.bundled import load_rows
+from isalab.catalog.bundled import load_rows, read_cells
 from isalab.catalog.targets import all_targets
 from isalab.errors import unknown_name
-from isalab.frames import Row, build_frame
-from isalab.machine_code.bundled import isa_targets
+from isalab.frames import build_frame
 from isalab.machine_code.isa import Isa
-from isalab.machine_code.syntax import PAIR
-from isalab.matrix.lookup import Operation, is_mnemonic, nearest_instruction, operation, spelled_instruction
+from isalab.machine_code.stored import aliases_of, isa_targets, mnemonics_of
+from isalab.matrix.lookup import Signature, is_mnemonic, nearest_instruction, signature, spelled_instruction
 from isalab.porting.subjects import Subject
 
 _SUFFIX = re.compile(r"_(e32|e64|sdwa|dpp|e64_dpp)$")
@@ -35,18 +34,18 @@ class Vocabulary:
             return name
         # An alias can be an older matrix instruction's name, reused for another shape.
         if name.startswith("v_") and is_mnemonic(name):
-            return self._matrix.get(operation(spelled_instruction(name)))
+            return self._matrix.get(signature(spelled_instruction(name)))
         return self.aliases.get(name) or min(_synonyms().get(name, set()) & self.mnemonics, default=None)
 
     @cached_property
-    def _matrix(self) -> dict[Operation, str]:
-        return {operation(spelled_instruction(name)): name for name in self.mnemonics if is_mnemonic(name)}
+    def _matrix(self) -> dict[Signature, str]:
+        return {signature(spelled_instruction(name)): name for name in self.mnemonics if is_mnemonic(name)}
 
 
 def vocabulary(subject: Subject) -> Vocabulary:
     if subject.own_isa:
         return _read_vocabulary(subject.own_isa)
-    return _bundled()[isa_targets()[subject.target.name]["set"]]
+    return _bundled(isa_targets()[subject.target.name]["set"])
 
 
 @lru_cache(maxsize=64)
@@ -64,7 +63,10 @@ def bare(word: str) -> str:
 
 
 def instruction_names(mnemonic: str) -> pd.DataFrame:
-    """A row for each target that has the instruction: its name there, and the others that assemble."""
+    """A row for each target that has the instruction: its name there, and the others that assemble.
+
+    `mnemonic` may be any target's spelling. `assembles` says whether that spelling does on each.
+    """
     name = bare("".join(str(mnemonic).lower().split()[:1]))
     rows = []
     for target in filter(isa_targets().__contains__, all_targets()):
@@ -80,7 +82,7 @@ def instruction_names(mnemonic: str) -> pd.DataFrame:
                 }
             )
     if not rows:
-        known = sorted(set().union(*(words.mnemonics for words in _bundled().values())))
+        known = sorted({name for row in isa_targets().values() for name in mnemonics_of(row["set"])})
         raise unknown_name("instruction", mnemonic, known)
     columns = {"target": "string", "mnemonic": "string", "aliases": "object", "assembles": "boolean"}
     return build_frame(rows, columns, index="target")
@@ -104,36 +106,19 @@ def replacement(name: str, subject: Subject) -> tuple[str | None, str | None]:
 
 @lru_cache(maxsize=8)
 def _read_vocabulary(isa: Isa) -> Vocabulary:
-    aliases = {alias: row.mnemonic for row in isa.descriptions for alias in row.aliases}
-    return Vocabulary(frozenset(row.mnemonic for row in isa.descriptions), aliases)
+    return Vocabulary(frozenset(isa.by_mnemonic), isa.aliases)
 
 
 @cache
-def _bundled() -> dict[str, Vocabulary]:
-    by_sets: dict[str, set[str]] = {}
-    for row in load_rows("isa/opcodes"):
-        by_sets.setdefault(row["sets"], set()).update(row["mnemonic"].split(PAIR))
-    aliases = load_rows("isa/aliases", {"sets": "object"})
-    found = {}
-    for name in {row["set"] for row in isa_targets().values()}:
-        mnemonics = frozenset().union(*(own for sets, own in by_sets.items() if name in sets.split()))
-        others = {row["old"]: row["new"] for row in _renames() if row["is_alias"] and row["new"] in mnemonics}
-        others |= {row["alias"]: row["mnemonic"] for row in aliases if name in row["sets"]}
-        found[name] = Vocabulary(mnemonics, others)
-    return found
-
-
-@cache
-def _renames() -> list[Row]:
-    """Those that the table of aliases lacks."""
-    return load_rows("renames", {"is_alias": "boolean"})
+def _bundled(set_name: str) -> Vocabulary:
+    return Vocabulary(mnemonics_of(set_name), aliases_of(set_name))
 
 
 @cache
 def _synonyms() -> dict[str, set[str]]:
     """Names that some assembler takes for each other, and the renames that none does."""
-    pairs = [pair for words in _bundled().values() for pair in words.aliases.items()]
-    pairs += [(row["old"], row["new"]) for row in _renames()]
+    tables = ("isa/aliases", "isa/written_aliases", "renames")
+    pairs = [cells[:2] for table in tables for cells in read_cells(table)]
     groups: dict[str, set[str]] = {}
     for first, second in pairs:
         merged = groups.get(first, {first}) | groups.get(second, {second})

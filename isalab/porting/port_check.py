@@ -21,7 +21,7 @@ from isalab.porting.kernels import listing, read_kernels
 from isalab.porting.port_findings import SLOWER, Finding, by_mnemonic, by_text
 from isalab.porting.subjects import Subject
 from isalab.sources.text import PathLike
-from isalab.throughput.capacities import capacities
+from isalab.throughput.capacities import capacities, default_capacity
 from isalab.throughput.occupancy import LIMITS, Occupancy, occupancy
 
 # The worst first: what is silently wrong, what the assembler refuses, and what is merely slower.
@@ -66,10 +66,11 @@ def check_port(
     executor: Executor | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """A row per kernel, mnemonic and finding. A kernel that ports cleanly has none.
+    """What breaks when kernels go to the target `to`: a row per kernel, mnemonic and finding.
 
-    `path` is what `read_kernels` takes, or rows of what it gives. `speed` adds the matrix instructions that
-    fall behind the new peak. `.attrs["kernels"]` has every kernel's occupancy before and after.
+    A kernel that ports cleanly has no row. `path` is what `read_kernels` takes, or rows of what it gives;
+    `executor` and `progress` are as there. `speed` adds the matrix instructions that fall behind the new
+    peak. `.attrs["kernels"]` has every kernel's occupancy before and after.
     """
     target = find_target(to).name
     find_isa(target)  # Refuses a target without instruction tables.
@@ -118,6 +119,10 @@ def _check(kernel: Row, b: Subject, speed: bool) -> tuple[Row, list[Row]]:
             advice += f" To keep them, build for wave{kernel['wave']}."
         rows.append({"finding": "wave size", "advice": advice})
     fit, shortfall = _fit(kernel, b.target, wave)
+    # Within an architecture, the limits on registers and LDS are the same.
+    if not default_capacity(b.target) and not (source and source.architecture == b.target.architecture):
+        advice = f"The limits of {b.name} are not known, so the registers and LDS may not fit."
+        rows.append({"finding": "unchecked", "advice": advice})
     rows = [row for row in rows + shortfall if speed or row["finding"] != SLOWER]
     rows.sort(key=lambda row: (FINDINGS.index(row["finding"]), -(row.get("count") or 0)))
     summary = {

@@ -4,13 +4,13 @@ import re
 from collections.abc import Iterator
 from functools import lru_cache
 
+from isalab.catalog.cache_policy import access_of
 from isalab.catalog.targets import Target
 from isalab.errors import IsalabError
-from isalab.matrix.instructions import instructions_of
-from isalab.matrix.operations import details, find_operation
+from isalab.matrix.instructions import details_of, instructions_of
 from isalab.porting.cache_translation import aux_by_modifiers, translate_cache_policy
 from isalab.porting.hazards import FP8, FP8_OPERAND, LAYOUT, RATE, hazards
-from isalab.porting.instruction_changes import forms_by_mnemonic, instruction_changes
+from isalab.porting.instruction_changes import change_of
 from isalab.porting.names import phantoms, replacement, vocabulary
 from isalab.porting.subjects import Subject
 from isalab.porting.wait_counters import spellings
@@ -19,7 +19,6 @@ from isalab.porting.wait_translation import translate_wait
 Finding = tuple[str, str, str | None]  # The finding, the advice and the counterpart.
 
 SLOWER = "slower"
-_ACCESS = re.compile(r"(?:t?buffer|flat|global|scratch|image|cluster)_(load|store|atomic|sample|gather)")
 _CACHE_WORD = re.compile(r"\b(?:glc|slc|dlc|scc|sc0|sc1|nt|nv|(?:th|scope):\w+)(?!\w)")
 _FLAGS = re.compile(r" (lds|gds|tfe|lwe)\b")
 _VARIANT = re.compile(r"\w+_(sdwa|dpp)\b")
@@ -34,7 +33,7 @@ def by_mnemonic(mnemonic: str, a: Subject, b: Subject) -> list[Finding]:
     found: list[Finding] = []
     if mnemonic not in vocabulary(a).mnemonics:
         return [("unchecked", f"{a.name} has no such instruction. If it is a macro, assemble first.", None)]
-    row = instruction_changes(a, b).get(mnemonic) or {"change": None, "operands": None}
+    row = change_of(mnemonic, a, b) or {"change": None, "operands": None}
     if mnemonic in phantoms(b):
         nearest, note = replacement(mnemonic, b)
         note = f"{note} LLVM 22 still assembles the old one, but the manual of {b.name} does not have it."
@@ -69,9 +68,9 @@ def by_text(mnemonic: str, text: str, a: Subject, b: Subject) -> Iterator[Findin
         yield from _wait(mnemonic, text, a, b)
     if not (heir := vocabulary(b).own_name(mnemonic)):
         return
-    if access := _ACCESS.match(mnemonic):
+    if access := access_of(mnemonic):
         words = frozenset(_CACHE_WORD.findall(text))
-        yield from _cache_policy(access[1], words, a.target, b.target)
+        yield from _cache_policy(access, words, a.target, b.target)
     for word in (*_FLAGS.findall(text), *_VARIANT.findall(text)):
         if _takes(mnemonic, word, a) and not _takes(heir, word, b):
             yield "modifier", f"{b.name} has no {word} form of {heir}.", None
@@ -105,8 +104,7 @@ def _means_the_same(text: str, wanted: str | None, target: Target) -> bool:
 
 
 @lru_cache(maxsize=2**10)
-def _cache_policy(kind: str, words: frozenset[str], a: Target, b: Target) -> list[Finding]:
-    access = kind if kind in ("store", "atomic") else "load"
+def _cache_policy(access: str, words: frozenset[str], a: Target, b: Target) -> list[Finding]:
     if a.architecture.cache_policy == b.architecture.cache_policy:
         return []
     # Assembly may spell out the defaults.
@@ -126,7 +124,7 @@ def _is_default(word: str) -> bool:
 
 @lru_cache(maxsize=2**12)
 def _takes(mnemonic: str, word: str, subject: Subject) -> bool:
-    names = forms_by_mnemonic(subject.isa).get(mnemonic, {})
+    names = subject.isa.by_mnemonic.get(mnemonic, {})
     encodings = (encoding for encoding in subject.isa.encodings if encoding.name in names)
     return any(word in encoding.fields or word.upper() in encoding.name for encoding in encodings)
 
@@ -142,5 +140,4 @@ def _dpp_controls(subject: Subject) -> set[str]:
 @lru_cache(maxsize=32)
 def _aligns_registers(target: Target) -> bool:
     """The rule holds for all instructions. The matrix instructions' table is where it is recorded."""
-    operations = (find_operation(row.instruction, target.name) for row in instructions_of(target)[:1])
-    return any(details(operation).get("align_bytes") == 8 for operation in operations)
+    return any(details_of(target, row.instruction).get("align_bytes") == 8 for row in instructions_of(target))

@@ -1,6 +1,7 @@
 """What a comparison is about: a target, a device with its target, or an instruction set from a file."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from isalab.catalog.devices import Device
 from isalab.catalog.enums import enum
@@ -68,7 +69,7 @@ class Subject:
     def has_tables(self) -> bool:
         return bool(self.own_isa) or self.target.name in isa_targets()
 
-    @property
+    @cached_property
     def isa(self) -> Isa:
         return self.own_isa or find_isa(self.target.name)
 

@@ -10,7 +10,8 @@ from isalab.porting.wait_counters import Counter, counters, in_words, parse_wait
 def translate_wait(wait: int | str, source: TargetLike, to: TargetLike) -> Translation:
     """The wait on `to` for one on `source`: assembly, or the immediate of `s_waitcnt`.
 
-    Where there is no equivalent, the result waits for more, never for less.
+    Where there is no equivalent, the result waits for more, never for less. It has the new `.text` and
+    `.value`, whether it is `.exact`, and a `.note`.
     """
     a, b = _with_counters(source), _with_counters(to)
     old = parse_wait(wait, a)

@@ -5,8 +5,8 @@ from functools import cache
 
 from isalab.catalog.bundled import load_rows
 from isalab.catalog.lookup import TargetLike, find_target
+from isalab.catalog.targets import Target
 from isalab.errors import IsalabError
-from isalab.throughput.sizes import whole_number
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,11 @@ class Capacity:
     max_lds_bytes: int
     max_workgroup_size: int
 
+    @property
+    def simd_register_bytes(self) -> int:
+        """Of VGPRs and AGPRs together."""
+        return self.wave * self.vgpr_file * 4 * (2 if self.agpr_file == "separate" else 1)
+
 
 @cache
 def capacities() -> dict[tuple[str, int], Capacity]:
@@ -39,13 +44,14 @@ def capacities() -> dict[tuple[str, int], Capacity]:
     return {(capacity.target, capacity.wave): capacity for capacity in found}
 
 
+def default_capacity(target: Target) -> Capacity | None:
+    """For the target's default wave size, where it is known."""
+    return capacities().get((target.name, target.wave_size()))
+
+
 def find_capacity(name: TargetLike, wave: int | None) -> Capacity:
     target = find_target(name)
-    sizes = target.architecture.wave_sizes
-    if (target.name, sizes[0]) not in capacities():
+    if not default_capacity(target):
         known = ", ".join(dict.fromkeys(name for name, _ in capacities()))
         raise IsalabError(f"The occupancy limits of {target.name} are not known. Known: {known}.")
-    lanes = sizes[0] if wave is None else whole_number("wave", wave)
-    if lanes not in sizes:
-        raise IsalabError(f"{target.name} has waves of {' or '.join(map(str, sizes))} lanes, not {wave!r}.")
-    return capacities()[target.name, lanes]
+    return capacities()[target.name, target.wave_size(wave)]

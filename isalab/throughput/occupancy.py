@@ -90,6 +90,8 @@ def occupancy(
     """Waves per SIMD on an AMD target, the resource that limits them, and what to free for the next step.
 
     `vgprs` leaves out the AGPRs. `sgprs` is the total, with VCC and the like. `lds_bytes` is per workgroup.
+    `workgroup_size` counts lanes, and `wave` defaults to the target's. The result has `.waves_per_simd`,
+    `.limit` and `.advice`.
     """
     capacity = find_capacity(target, wave)
     usage = _checked(capacity, Usage(vgprs, agprs, sgprs, lds_bytes, workgroup_size))
@@ -122,7 +124,11 @@ def occupancy_steps(
     wave: int | None = None,
     sgprs: int = 0,
 ) -> pd.DataFrame:
-    """The staircase over one resource, the others held: a row per step, from `first` to `last`."""
+    """The staircase over one resource, the others held: a row per step, from `first` to `last`.
+
+    `resource` is "vgprs", "agprs", "sgprs" or "lds_bytes". The other arguments are as in `occupancy`, for one
+    target or several. `plots.occupancy` draws the result.
+    """
     resource = choice("resource", resource, RESOURCES)
     held = replace(Usage(vgprs, agprs, sgprs, lds_bytes, workgroup_size), **{resource: 0})
     capacities = dict.fromkeys(find_capacity(name, wave) for name in one_or_many(targets))

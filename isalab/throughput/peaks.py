@@ -15,6 +15,7 @@ from isalab.catalog.targets import all_targets
 from isalab.errors import IsalabError, IsalabWarning, choice
 from isalab.frames import Row, build_frame
 from isalab.matrix.instructions import MatrixInstruction, instructions_on
+from isalab.throughput.sizes import flag
 
 _COLUMNS = {
     "device": "string",
@@ -44,20 +45,17 @@ _CUS_PER_WGP = 2
 
 
 def peak(device: str, dtype: object, sparse: bool = False, accumulator: object = None) -> float:
-    """Peak matrix TFLOPS (TOPS for integers). `peaks()` shows the sum, and the published figure.
+    """Peak matrix TFLOPS (TOPS for integers), as in `peak("MI300X", "bf16")`.
 
-    The accumulator defaults to fp32, or to fp64 or int32 for those inputs.
+    `dtype` is the type of the inputs, and `sparse` asks for the 2:4 sparse rate. The `accumulator` defaults
+    to fp32, or to fp64 or int32 for those inputs. `peaks()` shows the sum, and the published figure.
     """
     found = find_device(device)
-    element = find_dtype(dtype)
+    element, sparse = find_dtype(dtype), flag("sparse", sparse or False)
     flavour = all_targets()[found.target].architecture.fp8
-    rows = [
-        row
-        for row in _best_rows(found.name)
-        if (row["dtype"], row["sparse"]) == (element.dtype, bool(sparse))
-    ]
+    rows = [row for row in _best_rows(found.name) if (row["dtype"], row["sparse"]) == (element.dtype, sparse)]
     if not rows:
-        raise _lacking(found, element.dtype, bool(sparse))
+        raise _lacking(found, element.dtype, sparse)
     if element.fp8_flavour not in (None, flavour):
         raise IsalabError(
             f"{found.name}'s FP8 is {flavour}, not {element.fp8_flavour}. Ask for 'fp8' to get its rate."
@@ -91,6 +89,7 @@ def peaks(
         list(all_devices()) if device is None else [find_device(name).name for name in one_or_many(device)]
     )
     dtypes = DTYPES if dtype is None else [find_dtype(name).dtype for name in one_or_many(dtype)]
+    sparse = None if sparse is None else flag("sparse", sparse)
     rows = (row for name in dict.fromkeys(names) for row in rows_of(name))
     return build_frame(
         (row for row in rows if row["dtype"] in dtypes and sparse in (None, row["sparse"])), _COLUMNS
@@ -180,13 +179,13 @@ def _best_rows(name: str) -> list[Row]:
 
 def _published(device: str, dtype: str, sparse: bool, accumulator: str | None) -> Row | None:
     """A figure that names no accumulator stands for the usual one."""
-    figures = _published_figures()
+    figures = published_figures()
     unnamed = figures.get((device, dtype, sparse, None)) if accumulator in _USUAL_ACCUMULATORS else None
     return figures.get((device, dtype, sparse, accumulator), unnamed)
 
 
 @cache
-def _published_figures() -> dict[tuple[str, str, bool, str | None], Row]:
+def published_figures() -> dict[tuple[str, str, bool, str | None], Row]:
     rows = load_rows("published_peaks", {"sparse": "boolean", "tflops": "Float64"})
     return {(row["device"], row["dtype"], row["sparse"], row["accumulator"]): row for row in rows}
 
@@ -194,7 +193,10 @@ def _published_figures() -> dict[tuple[str, str, bool, str | None], Row]:
 def _lacking(device: Device, dtype: str, sparse: bool) -> IsalabError:
     rows = _best_rows(device.name)
     if not rows:
-        return IsalabError(f"{device.name} has no matrix instructions.")
+        has_none = all_targets()[device.target].architecture.matrix_engine == "none"
+        return IsalabError(
+            f"{device.name} has no {'matrix instructions' if has_none else 'known matrix rate'}."
+        )
     density = "sparse" if sparse else "dense"
     # AMD's tables list every instruction; NVIDIA's list only the rates that a source gave.
     what = (

@@ -50,12 +50,18 @@ def whole_numbers(name: str, values: object) -> Floats:
     return array.astype(np.float64)
 
 
+def flag(name: str, value: object) -> bool:
+    """Text is refused, since "false" would count as true."""
+    if not isinstance(value, int | np.integer | np.bool_) or value not in (0, 1):
+        raise IsalabError(f"{name} must be True or False, not {_shown(value)}.")
+    return bool(value)
+
+
 def flags(name: str, values: object) -> npt.NDArray[np.bool_]:
-    """One truth value or an array of them. Text is refused, since "false" would count as true."""
+    """One truth value or an array of them."""
     array = np.asarray(values, dtype=object)
     for value in array.flat:
-        if not isinstance(value, int | np.integer | np.bool_) or value not in (0, 1):
-            raise IsalabError(f"{name} must be True or False, not {_shown(value)}.")
+        flag(name, value)
     return array.astype(bool)
 
 

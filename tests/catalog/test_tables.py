@@ -12,12 +12,10 @@ SIZES = {
     "capabilities": 29,
     "capability_notes": 44,
     "intrinsics": 118,
-    "devices": 32,
-    "targets": 38,
 }
 
 
-@pytest.mark.parametrize("name", [*SIZES, "enums", "matrix_instructions", "peaks"])
+@pytest.mark.parametrize("name", [*SIZES, "devices", "targets", "enums", "matrix_instructions", "peaks"])
 def test_a_table_has_real_dtypes_and_is_safe_to_modify(name):
     frame = getattr(isalab, name)()
     assert type(frame) is pd.DataFrame

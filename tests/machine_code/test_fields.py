@@ -145,3 +145,11 @@ def test_encode_refuses(mnemonic, values, message):
 def test_fields_refuses(code, message):
     with pytest.raises(IsalabError, match=message):
         isalab.fields(code, "gfx942")
+
+
+@pytest.mark.parametrize(
+    ("mnemonic", "target"), [("cluster_load_b32", "gfx1250"), ("image_sample", "gfx1201")]
+)
+def test_every_kind_of_load_shows_its_cache_policy(mnemonic, target):
+    meanings = isalab.fields(isalab.encode(mnemonic, target, th=1), target)["meaning"]
+    assert meanings.str.contains(isalab.cache_policy(1, target).meaning, regex=False).sum() == 1

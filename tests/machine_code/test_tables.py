@@ -5,14 +5,19 @@ import pandas as pd
 import pytest
 
 import isalab
-from isalab.catalog.bundled import load_rows
 from isalab.machine_code.search import generations
+from isalab.machine_code.stored import cells_of
 from tools.build_isa import opcode_row
-from tools.isa_probe.forms import find_opcodes, learn
+from tools.isa_probe.forms import learn
+from tools.isa_probe.opcodes import find_opcodes
 
 
 def mnemonics(target):
     return set(isalab.instructions(target)["mnemonic"])
+
+
+def probed_rows(learned):
+    return {tuple(map(str, opcode_row(form).values())) for form in learned.forms}
 
 
 def test_targets_of_one_family_differ():
@@ -66,9 +71,7 @@ def test_opcodes_agree_with_amds_xml_as_tinygrad_has_it(target, package):
 def test_probing_llvm_again_gives_the_committed_rows(llvm_tool):
     llvm_tool("llvm-mc")
     learned = learn("gfx942", "gfx942", find_opcodes("gfx942", "gfx942"))
-    probed = {tuple(map(str, opcode_row(form).values())) for form in learned.forms}
-    rows = (row for row in load_rows("isa/opcodes") if "gfx942" in row.pop("sets").split())
-    assert probed == {tuple(cell or "" for cell in row.values()) for row in rows}
+    assert probed_rows(learned) == set(cells_of("opcodes", "gfx942"))
     assert learned.misses == []
 
 
@@ -86,3 +89,52 @@ def test_search_across_targets():
 def test_every_comparison_has_a_long_form(target):
     mnemonics = isalab.instructions(target).groupby("encoding")["mnemonic"].agg(set)
     assert mnemonics["VOPC"] <= mnemonics["VOP3"]
+
+
+def test_a_number_can_be_searched_for():
+    assert list(isalab.search(isalab.devices(), 7900).index) == list(
+        isalab.search(isalab.devices(), "7900").index
+    )
+    with pytest.raises(isalab.IsalabError, match="DataFrame and then the words"):
+        isalab.search("7900", isalab.devices())
+    assert "v_mfma_scale_f32_16x16x128_f8f6f4" in isalab.search_instructions(128, "gfx950").index
+
+
+@pytest.mark.parametrize("target", ["gfx1201", "gfx1250"])
+def test_opcodes_that_llvm_takes_only_with_true16(llvm, target):
+    lines = [
+        "v_mov_b16_e32 v0.h, v1.l",
+        "v_mov_b16_e64 v200.h, s3 op_sel:[0,1]",
+        "v_mov_b16_dpp v5.l, v1.h row_shl:1 row_mask:0xf bank_mask:0xf",
+        "v_swap_b16 v2.l, v1.h",
+    ]
+    flags = ("-triple=amdgcn", f"-mcpu={target}", "-mattr=+real-true16", "-show-encoding")
+    assert (
+        isalab.decode(llvm("llvm-mc", *flags, text="\n".join(lines)).stdout, target)["text"].tolist() == lines
+    )
+    removed = isalab.compare("gfx1100", target).instructions.query("change == 'removed'")
+    assert not {"v_mov_b16", "v_swap_b16"} & set(removed["mnemonic"])
+
+
+def test_probing_finds_soft_failures_and_true16_as_committed(llvm_tool):
+    llvm_tool("llvm-mc")
+    wanted = {"v_mov_b32", "s_mov_b64", "v_cmpx_lt_f32", "v_mov_b16", "v_swap_b16"}
+    opcodes = find_opcodes("gfx1200", "gfx12", only=("SOP1", "VOP1", "VOP3"))
+    learned = learn("gfx1200", "gfx12", [found for found in opcodes if found.reading.mnemonic in wanted])
+    assert {form.mnemonic for form in learned.forms} == wanted
+    assert probed_rows(learned) <= set(cells_of("opcodes", "gfx1200"))
+
+
+@pytest.mark.parametrize(
+    ("target", "line"),
+    [
+        ("gfx908", "v_accvgpr_read v0, a1"),
+        ("gfx950", "v_accvgpr_write a1, v0"),
+        ("gfx1201", "exp mrt0 off, off, off, off"),
+        ("gfx1201", "lds_direct_load v1"),
+        ("gfx1201", "lds_param_load v1, attr0.x"),
+    ],
+)
+def test_the_written_aliases_mean_what_the_assembler_makes_of_them(llvm, target, line):
+    printed = llvm("llvm-mc", "-triple=amdgcn", f"-mcpu={target}", text=line).stdout.split()[0]
+    assert isalab.decode(isalab.encode(line.split()[0], target), target)["mnemonic"].item() == printed

@@ -1,4 +1,6 @@
 import math
+import subprocess
+import sys
 import warnings
 
 import ml_dtypes
@@ -170,3 +172,8 @@ def test_a_format_shows_its_facts():
     assert "NaN: 0x80\n" in repr(number_format("e5m2fnuz"))
     assert "Infinity: 0x7c, 0xfc\n" in repr(number_format("e5m2"))
     assert "saturates" in number_format("fp4")._repr_html_()
+
+
+def test_decoding_a_narrow_format_spares_the_slow_import():
+    script = "import isalab, sys; print(isalab.number_format('e4m3fn').max, 'ml_dtypes' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True) == "448.0 False\n"

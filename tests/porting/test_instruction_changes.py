@@ -20,10 +20,10 @@ def changes(a, b):
     return isalab.compare(a, b).instructions.set_index("mnemonic")
 
 
-def assemble(llvm, target, lines):
+def assemble(llvm, target, lines, *flags):
     """For each line: the mnemonic that LLVM prints, "" if only its operands are refused, or None."""
     text = "".join(f"line{number}: {line}\n\n" for number, line in enumerate(lines))
-    result = llvm("llvm-mc", "-triple=amdgcn", f"-mcpu={target}", text=text)
+    result = llvm("llvm-mc", "-triple=amdgcn", f"-mcpu={target}", *flags, text=text)
     printed = dict(re.findall(r"^line(\d+):\s+(?!line)(\w+?)(?:_e32|_e64)?\s", result.stdout, re.MULTILINE))
     unknown = re.findall(
         r"error: (?:invalid instruction|instruction not supported).*\nline(\d+):", result.stderr
@@ -36,9 +36,8 @@ def assemble(llvm, target, lines):
 def test_removed_and_renamed_agree_with_the_assembler(llvm, a, b):
     rows = changes(a, b)
     names = sorted({row.mnemonic for row in find_isa(a).descriptions})
-    accepted = {
-        name for name, found in zip(names, assemble(llvm, b, names), strict=True) if found is not None
-    }
+    printed = assemble(llvm, b, names, *["-mattr=+real-true16"] * b.startswith("gfx12"))
+    accepted = {name for name, found in zip(names, printed, strict=True) if found is not None}
     duals = [name for name in sorted(set(names) - accepted) if name.startswith("v_dual")]
     # Some duals exist only in second place.
     pairs = assemble(llvm, b, [f"v_dual_mov_b32 v0, v0 :: {name} v1, v1, v2" for name in duals])

@@ -188,3 +188,9 @@ def test_an_instruction_that_only_the_assembler_has_is_gone(check):
     assert name not in set(isalab.compare("gfx950", "gfx1250").instructions["mnemonic"])
     assert name in set(isalab.audit("gfx1250")["subject"])
     assert "gfx1250" not in isalab.instruction_names(name).index
+
+
+def test_limits_that_are_not_known_are_not_taken_as_met(check):
+    assert ("does not fit", "") in found(check("gfx1250", "", "gfx1030", vgprs=512))
+    assert "limits of gfx1032" in found(check("gfx1250", "", "gfx1032", vgprs=512))["unchecked", ""].advice
+    assert check("gfx1030", "", "gfx1032").empty

@@ -76,3 +76,9 @@ def test_unknown_power_gives_an_unknown_efficiency():
 def test_what_a_device_lacks_is_an_error(arguments, message):
     with pytest.raises(IsalabError, match=message):
         isalab.peak(*arguments)
+
+
+@pytest.mark.parametrize("function", [isalab.peak, isalab.peaks])
+def test_text_is_no_truth_value(function):
+    with pytest.raises(isalab.IsalabError, match="sparse must be True or False"):
+        function("MI300X", "fp16", sparse="false")

@@ -2,7 +2,8 @@
 
 import re
 
-from tools.isa_probe.forms import Learned, disassemblers
+from tools.isa_probe.forms import Learned
+from tools.isa_probe.opcodes import disassemblers
 
 
 def find_aliases(target: str, learned: Learned, names: set[str]) -> dict[str, str]:

@@ -1,15 +1,16 @@
 """Learns one instruction set: every opcode's mnemonic, syntax and fixed bits."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import compress
 
-from isalab.catalog.targets import all_targets
 from isalab.machine_code.bitfields import Encoding, family_encodings
 from isalab.machine_code.pieces import Context, Names
 from isalab.machine_code.syntax import make_syntax, render
 from tools.isa_probe.llvm import Disassembler
 from tools.isa_probe.name_tables import Tables, register
-from tools.isa_probe.sampling import Prober, Reading, Samples
+from tools.isa_probe.opcodes import Opcode, disassemblers, siblings_of
+from tools.isa_probe.sampling import Prober, Samples
 from tools.isa_probe.synthesis import explained, synthesise, with_source_types
 
 # LLVM misprints a few values, such as some DPP8 selectors from 128 to 248.
@@ -25,7 +26,7 @@ class LearnedForm:
     opcode: int
     syntax: str
     fixed_mask: int
-    fixed_value: int
+    fixed_value: int  # Its bits outside the mask are what LLVM writes there.
 
 
 @dataclass
@@ -37,52 +38,7 @@ class Learned:
     misses: list[str] = field(default_factory=list)  # Forms whose syntax does not explain every sample.
 
 
-Opcodes = list[tuple[str, int, int, Reading]]
-
-
-def disassemblers(target: str) -> dict[int, Disassembler]:
-    return {wave: Disassembler(target, wave) for wave in all_targets()[target].architecture.wave_sizes}
-
-
-def find_opcodes(target: str, family: str) -> Opcodes:
-    """(encoding, opcode, a valid instruction, its text) for all that LLVM decodes."""
-    encodings = family_encodings(family)
-    llvm = disassemblers(target)
-    found = []
-    for encoding in encodings.values():
-        if _siblings(encoding, encodings)[0] is not encoding:
-            continue
-        prober = Prober(llvm, encoding)
-        seeds = prober.seeds()
-        mask, value = encoding.identity
-        # SOP2's highest opcodes are SOPK's mark, and so on.
-        narrower = [
-            other.identity for other in encodings.values() if other.identity[0] & encoding.opcode_mask
-        ]
-        for opcode in range(1 << encoding.opcode_mask.bit_count()):
-            start, known = value | encoding.opcode_bits(opcode), mask | encoding.opcode_mask
-            if any(_claims(other, start, known, mask) for other in narrower):
-                continue
-            if first := prober.first_instruction(opcode, seeds):
-                found.append((encoding.name, opcode, *first))
-    return found
-
-
-def _claims(identity: tuple[int, int], word: int, known: int, own_mask: int) -> bool:
-    mask, value = identity
-    return mask & ~known == 0 and word & mask == value and mask != own_mask and mask.bit_length() <= 32
-
-
-def _siblings(encoding: Encoding, encodings: dict[str, Encoding]) -> list[Encoding]:
-    """The encodings that only the opcode tells apart, such as VOP3 and VOP3SD."""
-    return [
-        other
-        for other in encodings.values()
-        if (other.identity, other.size) == (encoding.identity, encoding.size)
-    ]
-
-
-def learn(target: str, family: str, opcodes: Opcodes) -> Learned:
+def learn(target: str, family: str, opcodes: list[Opcode]) -> Learned:
     encodings = family_encodings(family)
     llvm = disassemblers(target)
     learned = Learned()
@@ -92,29 +48,30 @@ def learn(target: str, family: str, opcodes: Opcodes) -> Learned:
         register(learned.tables, "scalar_pairs", pairs),
     )
     names = Names(scalars, pairs, learned.tables)
-    probers = {name: Prober(llvm, encoding) for name, encoding in encodings.items()}
-    finder = _SyntaxFinder(names, probers, learned)
-    for name, opcode, base, reading in opcodes:
-        siblings = _siblings(encodings[name], encodings)
-        others = [
-            field
-            for other in siblings[1:]
-            for field in probers[other.name].free_fields()
-            if field.name not in siblings[0].fields
-        ]
-        samples = Samples(probers[name], base, reading, others)
-        constant = samples.constant_bits()
-        encoding, specs = finder.syntax(siblings, samples)
-        context = Context(encoding, names)
-        samples.prober = probers[encoding.name]
-        specs = with_source_types(context, specs, samples)
-        for piece in make_syntax(context, specs):
-            constant &= ~piece.check.field.mask if piece.check else -1
-        form = LearnedForm(
-            reading.mnemonic, reading.suffix, encoding.name, opcode, specs, constant, base & constant
-        )
-        learned.forms[form] = reading.body
+    for true16, readers in {False: llvm, True: disassemblers(target, true16=True)}.items():
+        probers = {name: Prober(readers, encoding) for name, encoding in encodings.items()}
+        finder = _SyntaxFinder(names, probers, learned)
+        own = [opcode for opcode in opcodes if opcode.needs_true16 == true16]
+        forms = [finder.form(opcode, siblings_of(encodings[opcode.encoding], encodings)) for opcode in own]
+        forms = _loosened(forms, own, encodings, next(iter(readers.values())))
+        learned.forms |= {form: opcode.reading.body for form, opcode in zip(forms, own, strict=True)}
     return learned
+
+
+def _loosened(
+    forms: list[LearnedForm], opcodes: list[Opcode], encodings: dict[str, Encoding], llvm: Disassembler
+) -> list[LearnedForm]:
+    """Frees the fixed fields that LLVM also reads as 0, as older compilers wrote v_cmpx's destination."""
+    trials = [
+        (index, fixed, (opcode.word & ~fixed.mask).to_bytes(64, "little")[: opcode.reading.size])
+        for index, (form, opcode) in enumerate(zip(forms, opcodes, strict=True))
+        for fixed in encodings[form.encoding].fields.values()
+        if fixed.of(form.fixed_value) and not fixed.mask & ~form.fixed_mask
+    ]
+    loose = list(forms)
+    for index, fixed, _ in compress(trials, llvm.tolerates([code for _, _, code in trials])):
+        loose[index] = replace(loose[index], fixed_mask=loose[index].fixed_mask & ~fixed.mask)
+    return loose
 
 
 class _SyntaxFinder:
@@ -125,7 +82,26 @@ class _SyntaxFinder:
         self._known: dict[tuple[str, str], list[tuple[Encoding, str]]] = {}
         self._noisy: set[tuple[str, str]] = set()
 
-    def syntax(self, siblings: list[Encoding], samples: Samples) -> tuple[Encoding, str]:
+    def form(self, opcode: Opcode, siblings: list[Encoding]) -> LearnedForm:
+        others = [
+            field
+            for other in siblings[1:]
+            for field in self._probers[other.name].free_fields()
+            if field.name not in siblings[0].fields
+        ]
+        reading = opcode.reading
+        samples = Samples(self._probers[opcode.encoding], opcode.word, reading, others)
+        constant = samples.constant_bits()
+        encoding, specs = self._syntax(siblings, samples)
+        context = Context(encoding, self._names)
+        samples.prober = self._probers[encoding.name]
+        specs = with_source_types(context, specs, samples)
+        for piece in make_syntax(context, specs):
+            constant &= ~piece.check.field.mask if piece.check else -1
+        names = reading.mnemonic, reading.suffix, encoding.name
+        return LearnedForm(*names, opcode.number, specs, constant, opcode.word & constant)
+
+    def _syntax(self, siblings: list[Encoding], samples: Samples) -> tuple[Encoding, str]:
         key = (siblings[0].name, samples.reading.body)
         known = self._known.setdefault(key, [])
         found = self._first_fit(known, samples, 1)
@@ -181,9 +157,9 @@ class _SyntaxFinder:
 
 
 def _scalar_names(
-    llvm: dict[int, Disassembler], encodings: dict[str, Encoding], opcodes: Opcodes, mnemonic: str
+    llvm: dict[int, Disassembler], encodings: dict[str, Encoding], opcodes: list[Opcode], mnemonic: str
 ) -> dict[int, str]:
-    name, base = next((name, word) for name, _, word, reading in opcodes if reading.mnemonic == mnemonic)
+    name, base = next((own.encoding, own.word) for own in opcodes if own.reading.mnemonic == mnemonic)
     prober = Prober(llvm, encodings[name])
     readings = {code: prober.read(base & ~0xFF | code) for code in range(255)}
     texts = {

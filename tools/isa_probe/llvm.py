@@ -5,6 +5,7 @@ import faulthandler
 import re
 import subprocess
 import weakref
+from collections.abc import Iterable
 from contextlib import suppress
 from functools import cache
 from multiprocessing import Pipe, get_context
@@ -26,11 +27,11 @@ def _library() -> ctypes.CDLL:
 
 
 class Disassembler:
-    def __init__(self, target: str, wave: int) -> None:
-        self._arguments = ["-triple=amdgcn", f"-mcpu={target}", f"-mattr=+wavefrontsize{wave}"]
-        features = f"+wavefrontsize{wave}".encode()
+    def __init__(self, target: str, wave: int, true16: bool = False) -> None:
+        features = f"+wavefrontsize{wave}" + ",+real-true16" * true16
+        self._arguments = ["-triple=amdgcn", f"-mcpu={target}", f"-mattr={features}"]
         create = _library().LLVMCreateDisasmCPUFeatures
-        self._context = create(b"amdgcn-amd-amdhsa", target.encode(), features, None, 0, None, None)
+        self._context = create(b"amdgcn-amd-amdhsa", target.encode(), features.encode(), None, 0, None, None)
         self._run = _library().LLVMDisasmInstruction
         self._buffer = ctypes.create_string_buffer(1024)
         self._child: Connection | None = None
@@ -66,23 +67,33 @@ class Disassembler:
             while True:
                 connection.send(self.read(connection.recv()))
 
+    def tolerates(self, codes: list[bytes]) -> list[bool]:
+        """Whether each is a soft failure: llvm-mc and llvm-objdump print it, but the C interface refuses."""
+        lines = (f"[{' '.join(map(hex, code))}]" for code in codes)
+        run = self._llvm_mc("-disassemble", lines)
+        if run.returncode < 0:
+            raise RuntimeError(f"llvm-mc crashed: {run.stderr[-500:]}")
+        soft = set(map(int, re.findall(r"<stdin>:(\d+):\d+: warning: potentially undefined", run.stderr)))
+        return [number in soft for number in range(1, len(codes) + 1)]
+
     def knows(self, mnemonics: list[str]) -> list[bool]:
         """Whether the assembler has each mnemonic on this target."""
-        errors = self._assembler(mnemonics).stderr
+        errors = self._llvm_mc("-show-encoding", mnemonics).stderr
         unknown = re.findall(
             r"<stdin>:(\d+):\d+: error: (?:invalid instruction|instruction not supported)", errors
         )
         lines = set(map(int, unknown))
         return [number not in lines for number in range(1, len(mnemonics) + 1)]
 
-    def _assembler(self, lines: list[str]) -> subprocess.CompletedProcess[str]:
-        command = ["llvm-mc-22", "-show-encoding", *self._arguments]
+    def _llvm_mc(self, action: str, lines: Iterable[str]) -> subprocess.CompletedProcess[str]:
+        command = ["llvm-mc-22", action, *self._arguments]
         return subprocess.run(command, input="\n".join(lines), text=True, capture_output=True)
 
     def assemble(self, lines: list[str]) -> list[tuple[str, bytes] | None]:
         """For each line, the mnemonic as LLVM prints it and the bytes, or None if it is refused."""
         # Labels pair output with input: LLVM both refuses and emits some lines.
-        output = self._assembler([f"L{index}:\n{line}" for index, line in enumerate(lines)]).stdout
+        labelled = (f"L{index}:\n{line}" for index, line in enumerate(lines))
+        output = self._llvm_mc("-show-encoding", labelled).stdout
         found = {
             int(index): (mnemonic, bytes.fromhex(re.sub(r"0x|,", "", code.replace("A", "00"))))
             for index, mnemonic, code in re.findall(r"L(\d+):\s+(\w+).*; encoding: \[(.*)\]", output)

@@ -1,4 +1,4 @@
-"""Finds the opcodes that LLVM knows, and valid instructions of each to learn from."""
+"""Finds valid instructions of an opcode to learn from."""
 
 import itertools
 import random
@@ -67,6 +67,10 @@ class Prober:
         mask, value = self.encoding.identity
         if word & mask != value or any(field.of(word) > largest for field, largest in self._limits):
             return None
+        return self.read_any(word)
+
+    def read_any(self, word: int) -> Reading | None:
+        """Also takes another encoding, such as the shorter one that the assembler picks for the same text."""
         llvm = self.disassemblers.get(64 if word & WAVE64.mask else 32, self._default)
         # LLVM crashes on a literal in an operand that takes none, and on odd operands of F8F6F4.
         has_literal = any(field.of(word) in (LITERAL_CODE, LITERAL64_CODE) for field in self._operands)
@@ -150,7 +154,7 @@ class Samples:
                     for word in group
                 ]
                 for word, result in zip(group, llvm.assemble(lines), strict=True):
-                    again = result and self.prober.read(int.from_bytes(result[1], "little") | wave_bit)
+                    again = result and self.prober.read_any(int.from_bytes(result[1], "little") | wave_bit)
                     if again and again.body == self.bodies[word]:
                         kept.append(word)
         return kept

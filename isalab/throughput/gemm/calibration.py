@@ -29,7 +29,8 @@ def gemm_timings(
 ) -> pd.DataFrame:
     """The published timings that the model is calibrated on, or the user's own in the same columns.
 
-    `decimal` is "." or ",", for a file whose numbers leave that open.
+    `source` is a CSV file or a DataFrame with m, n, k and a time or TFLOPS. `decimal` is "." or ",", for a
+    file whose numbers leave that open.
     """
     return _with_rates(_bundled_timings() if source is None else read_timings(source, decimal))
 
@@ -44,8 +45,9 @@ def calibrate_gemm(
 ) -> GemmDevice:
     """The device, with constants fitted to a CSV file or DataFrame of m, n, k and time or TFLOPS.
 
-    `dtype` and `block_scaled` serve the rows that do not state their own. Where the timings name
-    several devices, only this one's rows count.
+    `dtype` and `block_scaled` serve the rows that do not state their own. Where the timings name several
+    devices, only this one's rows count. `decimal` is as in `gemm_timings`. Pass the result to
+    `estimate_gemm`, or `.save(path)` it.
     """
     if flags("block_scaled", block_scaled).ndim:
         raise IsalabError("block_scaled must be True or False. For a mixture, add a block_scaled column.")

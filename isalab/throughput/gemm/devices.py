@@ -10,13 +10,13 @@ from typing import Any
 import pandas as pd
 
 from isalab.catalog.devices import Device, all_devices
-from isalab.catalog.dtypes import find_dtype
+from isalab.catalog.dtypes import INPUT_DTYPES, find_dtype
 from isalab.catalog.lookup import device_or_none, find_device, find_target
 from isalab.catalog.targets import all_targets
 from isalab.errors import IsalabError, choice
 from isalab.frames import build_frame
 from isalab.sources.text import PathLike
-from isalab.throughput.gemm.fits import BITS, FIT_COLUMNS, Fit, bundled_fits, nearest, type_distance
+from isalab.throughput.gemm.fits import FIT_COLUMNS, Fit, bundled_fits, nearest, type_distance
 from isalab.throughput.sizes import positive_number, whole_number
 
 FILE_FORMAT, FILE_VERSION = "isalab device", 1
@@ -119,13 +119,13 @@ def gemm_constants(device: str | GemmDevice | None = None) -> pd.DataFrame:
     fits = bundled_fits()
     if device is not None:
         found = gemm_device(device)
-        choices = (found.fit_for(dtype, scaled) for dtype in BITS for scaled in (False, True))
+        choices = (found.fit_for(dtype, scaled) for dtype in INPUT_DTYPES for scaled in (False, True))
         fits = tuple(fit for fit, is_calibrated in choices if is_calibrated)
     return build_frame((fit.row() for fit in fits), FIT_COLUMNS)
 
 
 def input_dtype(name: object) -> str:
-    return choice("input type", find_dtype(name).dtype, BITS)
+    return choice("input type", find_dtype(name).dtype, INPUT_DTYPES)
 
 
 def checked_name(name: object) -> str:

@@ -51,8 +51,9 @@ def estimate_gemm(
 ) -> pd.DataFrame:
     """The time of (m × k) · (k × n), with its range, its bound and every term: a row per shape.
 
-    The positional arguments broadcast. The model picks the instruction, the tile and the split of K,
-    unless they are given. About nine measurements in ten lie between `low_us` and `high_us`.
+    `device` is a name or what `custom_device` gives, and `dtype` is the type of the inputs. The positional
+    arguments broadcast. The model picks the `instruction`, the `tile`, which is (m, n) or (m, n, k), and
+    `split_k`, unless they are given. About nine measurements in ten lie between `low_us` and `high_us`.
     """
     shapes, groups = _grouped(device, Shapes(m, n, k, batch), dtype, block_scaled)  # type: ignore[arg-type]
     kinds = {"string": object, "boolean": object}
@@ -82,7 +83,8 @@ def rank_gemm(
 ) -> pd.DataFrame:
     """Every instruction and tile for one shape, each with its best split of K, the fastest first.
 
-    The columns are those of `estimate_gemm`, and `slowdown`: the time over that of the first row.
+    The arguments and the columns are those of `estimate_gemm`. `slowdown` is the time over that of the first
+    row.
     """
     shapes, groups = _grouped(device, Shapes(m, n, k, batch), dtype, block_scaled)  # type: ignore[arg-type]
     if len(shapes.m) != 1:

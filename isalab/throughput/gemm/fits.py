@@ -9,23 +9,12 @@ import numpy.typing as npt
 
 from isalab.catalog.bundled import load_rows
 from isalab.catalog.devices import Device, all_devices
+from isalab.catalog.dtypes import type_bits
 from isalab.catalog.targets import all_targets, architectures
 from isalab.frames import Row
 from isalab.throughput.gemm.model import Constants, Shapes
 from isalab.throughput.sizes import Floats
 
-BITS = {
-    "fp64": 64,
-    "fp32": 32,
-    "tf32": 32,
-    "fp16": 16,
-    "bf16": 16,
-    "fp8": 8,
-    "fp6": 6,
-    "fp4": 4,
-    "int8": 8,
-    "int4": 4,
-}
 FIT_COLUMNS = {
     "device": "string",
     "dtype": "string",
@@ -91,9 +80,10 @@ def pooled_spreads() -> dict[str, float]:
 
 
 def type_distance(fit: Fit, dtype: str, block_scaled: bool) -> float:
-    width = abs(float(np.log2(BITS[fit.dtype] / BITS[dtype])))
+    measured, wanted = type_bits(fit.dtype), type_bits(dtype)
+    width = abs(float(np.log2(measured / wanted)))
     # Scales cost the measured fp8 kernels much of their rate, and the fp4 ones little.
-    scaling = 1.5 if max(BITS[dtype], BITS[fit.dtype]) >= 8 else 0.25
+    scaling = 1.5 if max(measured, wanted) >= 8 else 0.25
     return 2 * width + 0.25 * (fit.dtype != dtype) + scaling * (fit.block_scaled != block_scaled)
 
 

@@ -10,13 +10,12 @@ import numpy as np
 
 from isalab.catalog.bundled import load_rows
 from isalab.catalog.devices import Device
-from isalab.catalog.dtypes import find_dtype
+from isalab.catalog.dtypes import INPUT_DTYPES, find_dtype, type_bits
 from isalab.catalog.targets import all_targets
 from isalab.errors import IsalabError, choice
 from isalab.matrix.instructions import instructions_on
-from isalab.throughput.capacities import Capacity, capacities
+from isalab.throughput.capacities import Capacity, default_capacity
 from isalab.throughput.gemm.devices import GemmDevice, input_dtype
-from isalab.throughput.gemm.fits import BITS
 from isalab.throughput.gemm.model import Machine, Plans
 from isalab.throughput.peaks import has_usual_accumulator, oddities, peak, peak_row
 from isalab.throughput.sizes import whole_number
@@ -75,9 +74,7 @@ class Setup:
 
     @property
     def _register_bytes(self) -> int | None:
-        if not (found := self.capacity):
-            return None
-        return found.simds * found.wave * found.vgpr_file * 4 * (2 if found.agpr_file == "separate" else 1)
+        return self.capacity.simds * self.capacity.simd_register_bytes if self.capacity else None
 
     def _tiles(self) -> list[tuple[int, int, int]]:
         budget = self._register_bytes // 2 if self._register_bytes else _ACCUMULATOR_BUDGET
@@ -109,7 +106,7 @@ class Setup:
 
 def find_setup(device: GemmDevice, dtype: object, block_scaled: bool) -> Setup:
     name, base = input_dtype(dtype), device.base
-    bits = BITS[name]
+    bits = type_bits(name)
     if block_scaled and bits > 8:
         raise IsalabError(f"block_scaled is for types of at most 8 bits, not {name}.")
     dies = device.figure("dies") or 1
@@ -117,7 +114,7 @@ def find_setup(device: GemmDevice, dtype: object, block_scaled: bool) -> Setup:
         replace(engine, tflops=engine.tflops / dies) for engine in _engines(device, dtype, block_scaled)
     )
     target = all_targets()[base.target] if base else None
-    wave = target.architecture.wave_sizes[0] if target else None
+    wave = target.wave_size() if target else None
     # On RDNA a workgroup runs on a WGP, which is two CUs.
     cus_per_unit = 2 if base and (base.unit, wave) == ("CU", 32) else 1
     cache_mb = max(device.figure("l2_mb") or 0, device.figure("llc_mb") or 0)
@@ -134,7 +131,7 @@ def find_setup(device: GemmDevice, dtype: object, block_scaled: bool) -> Setup:
         output_bytes=max(bits // 8, 2),
     )
     memory = device.figure("memory_gb")
-    capacity = capacities().get((target.name, wave)) if target and wave else None
+    capacity = default_capacity(target) if target else None
     return Setup(device, name, block_scaled, machine, engines, memory and memory * 2**30 / dies, capacity)
 
 
@@ -151,9 +148,11 @@ def _engines(device: GemmDevice, dtype: object, block_scaled: bool) -> list[Engi
         scale *= device.figure("boost_clock_mhz") / base.boost_clock_mhz
     else:
         known = [
-            key for key in BITS if key in device.peak_tflops or (base and _catalog_engines(base, key, False))
+            key
+            for key in INPUT_DTYPES
+            if key in device.peak_tflops or (base and _catalog_engines(base, key, False))
         ]
-        raise IsalabError(f"{device.name} has no known {name} rate. Its types: {', '.join(known)}.")
+        raise IsalabError(f"{device.name} has no known {name} rate. Its types: {', '.join(known) or 'none'}.")
     return [replace(engine, tflops=engine.tflops * scale) for engine in engines]
 
 
