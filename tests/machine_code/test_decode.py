@@ -150,3 +150,13 @@ def test_v_cmpx_is_written_with_exec_and_read_with_any_destination(llvm, target)
     listed = ",".join(map(hex, older))
     printed = llvm("llvm-mc", "-triple=amdgcn", f"-mcpu={target}", "-disassemble", text=listed).stdout
     assert isalab.decode(code + older, target)["text"].tolist() == [printed.strip()] * 2
+
+
+@pytest.mark.parametrize("target", ["gfx1010", "gfx1030"])
+def test_an_image_with_separate_addresses_keeps_its_modifiers(llvm, target):
+    line = (
+        "image_sample_c_b_cl_o v0, [v1, v3, v5, v7, v9, v2], s[0:7], s[0:3] "
+        "dmask:0x1 dim:SQ_RSRC_IMG_2D_MSAA_ARRAY a16 d16"
+    )
+    printed = llvm("llvm-mc", "-triple=amdgcn", f"-mcpu={target}", "-show-encoding", text=line)
+    assert isalab.decode(printed.stdout, target)["text"].tolist() == [line]
