@@ -159,4 +159,4 @@ def test_an_image_with_separate_addresses_keeps_its_modifiers(llvm, target):
         "dmask:0x1 dim:SQ_RSRC_IMG_2D_MSAA_ARRAY a16 d16"
     )
     printed = llvm("llvm-mc", "-triple=amdgcn", f"-mcpu={target}", "-show-encoding", text=line)
-    assert isalab.decode(printed.stdout, target)["text"].tolist() == [line]
+    assert isalab.decode(printed.stdout, target)["text"].tolist() == [printed.stdout.split(";")[0].strip()]

@@ -35,7 +35,7 @@ def test_the_errors_on_held_out_shapes_meet_the_goal_and_are_those_of_the_manual
     assert figures[1] <= 0.35
     line = next(
         line
-        for line in (root / "docs/gemm.md").open(encoding="utf-8")
+        for line in (root / "docs/accuracy.md").open(encoding="utf-8")
         if line.startswith("| Shapes held out")
     )
     stated = [float(cell.strip(" %")) / 100 for cell in line.split("|")[2:5]]
