@@ -1,12 +1,11 @@
 """Builds HTML in which text stays text: whatever is not `Html` gets escaped."""
 
 from collections.abc import Iterable, Sequence
-from functools import cache
 from html import escape
 
 import pandas as pd
 
-from isalab.folders import WIDGETS
+from isalab.folders import widget_source
 
 
 class Html(str):
@@ -77,9 +76,8 @@ def frame_table(frame: pd.DataFrame, css: str = "") -> Html:
     return table([frame.index.name or "", *frame.columns], zip(*columns, strict=True), css)
 
 
-@cache
-def stylesheet() -> Html:
-    return tag("style", Html((WIDGETS / "isalab.css").read_text(encoding="utf-8")))
+def stylesheet(name: str = "isalab") -> Html:
+    return tag("style", Html(widget_source(f"{name}.css")))
 
 
 def block(*content: object) -> Html:

@@ -13,7 +13,7 @@ from isalab.errors import IsalabError, unknown_name
 from isalab.markup import frame_table, page, tag
 from isalab.sources.enum_definition import EnumCase, EnumDefinition, cases_frame
 from isalab.sources.enum_files import Folders, read_enum_definitions
-from isalab.sources.text import PathLike
+from isalab.sources.paths import PathLike
 
 
 class Enum:

@@ -9,6 +9,7 @@ from typing import Any
 import isalab
 from isalab.errors import IsalabError
 from isalab.folders import NOTEBOOKS
+from isalab.sources.paths import as_path
 
 DEFAULT_FOLDER = "isalab-notebooks"
 TOUR = "tour.ipynb"
@@ -53,7 +54,7 @@ def _lab(options: Namespace) -> int:
 def _copy_notebooks(folder: str) -> Path:
     copied, kept = [], []
     try:
-        destination = Path(folder).expanduser().resolve()
+        destination = as_path(folder or ".").resolve()
         destination.mkdir(parents=True, exist_ok=True)
         for notebook in sorted(NOTEBOOKS.glob("*.ipynb")):
             try:

@@ -4,8 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Any
 
-from isalab.folders import widget_source
-from isalab.markup import Html, code, join, page, tag
+from isalab.markup import Html, code, join, page, stylesheet, tag
 
 # The sign and the words tell the kinds apart without colour.
 _HEADINGS = {
@@ -44,7 +43,7 @@ class Feedback:
             tag("details", tag("summary", "More help"), prose(self._folded)) if self._folded else "",
         )
         box = tag("div", text, self._picture or "", css=f"feedback is-{self._kind}", role="status")
-        return page(styles("feedback.css"), box), {"isalab_feedback": self._kind}
+        return page(stylesheet("feedback"), box), {"isalab_feedback": self._kind}
 
     def _heading(self) -> str:
         return _HEADINGS[self._kind].format(self._exercise)
@@ -53,7 +52,3 @@ class Feedback:
 def prose(text: str) -> Html:
     parts = re.split(r"`([^`]+)`", text)
     return join(*(code(part) if index % 2 else part for index, part in enumerate(parts)))
-
-
-def styles(name: str) -> Html:
-    return tag("style", Html(widget_source(name)))

@@ -8,7 +8,8 @@ from typing import Any
 
 from isalab.errors import IsalabError
 from isalab.folders import NOTEBOOKS
-from isalab.sources.text import PathLike, open_source
+from isalab.sources.paths import PathLike, as_path
+from isalab.sources.text import open_source
 
 Notebook = Any  # nbformat's NotebookNode, whose attributes are untyped.
 
@@ -25,8 +26,8 @@ def export_handouts(folder: PathLike, solutions: bool = False, notebooks: PathLi
 
     from isalab.course import pages
 
-    destination = Path(folder).expanduser()
-    found = read_notebooks(NOTEBOOKS if notebooks is None else Path(notebooks).expanduser())
+    destination = as_path(folder)
+    found = read_notebooks(NOTEBOOKS if notebooks is None else as_path(notebooks))
     bundled = [_code(notebook) for notebook in read_notebooks(NOTEBOOKS).values()]
     ours = [path for path, notebook in found.items() if _code(notebook) in bundled]
     for path, notebook in found.items():

@@ -12,7 +12,7 @@ from nbconvert.filters.ansi import strip_ansi
 from nbconvert.filters.markdown_mistune import IPythonRenderer, MarkdownWithMath
 
 from isalab.course.exercise import Exercise
-from isalab.course.feedback import prose, styles
+from isalab.course.feedback import prose
 from isalab.course.marking import exercises
 from isalab.errors import IsalabError
 from isalab.markup import Html, join, stylesheet, tag
@@ -65,7 +65,7 @@ def _document(title: str, *body: Html) -> str:
         Html('<meta name="viewport" content="width=device-width, initial-scale=1">'),
         tag("title", title),
         stylesheet(),
-        styles("handout.css"),
+        stylesheet("handout"),
     )
     return f"<!DOCTYPE html>\n{tag('html', head, tag('body', tag('main', *body)), lang='en')}\n"
 

@@ -55,10 +55,6 @@ def change_of(mnemonic: str, a: Subject, b: Subject) -> Row | None:
     return _kept(before, b.isa.by_mnemonic[heir], a, b) if heir else _removed(plainest(before), b)
 
 
-def forms_by_mnemonic(isa: Isa) -> dict[str, Forms]:
-    return isa.by_mnemonic
-
-
 def plainest(forms: Forms) -> Description:
     return next(iter(forms.values()))
 

@@ -16,7 +16,7 @@ from isalab.porting.kernel_costs import matrix_cost, transfer
 from isalab.porting.kernel_loops import find_loops
 from isalab.porting.kernel_report import CEILING, loops_section, mix_section, summary
 from isalab.porting.kernels import read_kernels
-from isalab.sources.text import PathLike
+from isalab.sources.paths import PathLike
 
 _BYTES = ("bytes_loaded", "bytes_stored", "lds_bytes_loaded", "lds_bytes_stored")
 _LOOP_COLUMNS = {

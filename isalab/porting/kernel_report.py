@@ -1,13 +1,11 @@
 """A kernel's resources, mix, loops and listing as HTML."""
 
-from functools import cache
 from typing import Any
 
 import pandas as pd
 
-from isalab.folders import WIDGETS
 from isalab.frames import Row, frame_rows
-from isalab.markup import NO, Html, aside, cell, code, join, plain, table, tag
+from isalab.markup import NO, Html, aside, cell, code, join, plain, stylesheet, table, tag
 from isalab.throughput.occupancy import LIMITS
 
 CEILING = (
@@ -15,11 +13,6 @@ CEILING = (
     "reach. It is counted, not measured, and leaves out latency and bandwidth."
 )
 _MOST_LOOPS = 100
-
-
-@cache
-def kernel_styles() -> Html:
-    return tag("style", Html((WIDGETS / "kernel.css").read_text(encoding="utf-8")))
 
 
 def summary(kernel: "pd.Series[Any]") -> Html:
@@ -35,7 +28,7 @@ def summary(kernel: "pd.Series[Any]") -> Html:
     ]
     launch = f"{row['target']} · wave{plain(row['wave'])} · workgroup of {plain(row['workgroup_size'])}"
     return join(
-        kernel_styles(),
+        stylesheet("kernel"),
         tag("h3", row["name"], tag("span", launch, css="hint"), css="kernel-name"),
         tag(
             "div",

@@ -13,7 +13,7 @@ from isalab.porting.kernel_code import UNKNOWN, groups_of, listing, mnemonic_cou
 from isalab.porting.kernel_folders import each_file
 from isalab.porting.kernel_resources import resources_of, targets_of
 from isalab.sources.kernels.files import stored_kernels
-from isalab.sources.text import PathLike
+from isalab.sources.paths import PathLike
 
 __all__ = ["example_kernel", "instruction_mix", "listing", "read_kernels"]
 

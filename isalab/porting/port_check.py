@@ -20,7 +20,7 @@ from isalab.porting.kernel_folders import each_file
 from isalab.porting.kernels import listing, read_kernels
 from isalab.porting.port_findings import SLOWER, Finding, by_mnemonic, by_text
 from isalab.porting.subjects import Subject
-from isalab.sources.text import PathLike
+from isalab.sources.paths import PathLike
 from isalab.throughput.capacities import capacities, default_capacity
 from isalab.throughput.occupancy import LIMITS, Occupancy, occupancy
 

@@ -6,7 +6,8 @@ import pandas as pd
 
 from isalab.sources import generated_enums
 from isalab.sources.enum_definition import EnumDefinition, cases_frame
-from isalab.sources.text import PathLike, open_source
+from isalab.sources.paths import PathLike
+from isalab.sources.text import open_source
 
 Folders = PathLike | Iterable[PathLike]
 

@@ -10,7 +10,8 @@ from typing import Any
 import pandas as pd
 
 from isalab.errors import IsalabError
-from isalab.sources.text import PathLike, SourceFile, open_source
+from isalab.sources.paths import PathLike
+from isalab.sources.text import SourceFile, open_source
 
 MAX_TITLE_LINES = 10_000
 _LONGEST_NUMBER = 100

@@ -8,8 +8,9 @@ import pandas as pd
 
 from isalab.errors import IsalabError
 from isalab.frames import Row, build_frame
+from isalab.sources.paths import PathLike
 from isalab.sources.python_tables import TableReader
-from isalab.sources.text import PathLike, SourceFile, open_source
+from isalab.sources.text import SourceFile, open_source
 
 RocmLike = str | float | tuple[int, ...] | None
 

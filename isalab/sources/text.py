@@ -7,8 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from isalab.errors import IsalabError
-from isalab.sources.paths import PathLike as PathLike
-from isalab.sources.paths import as_path, file_error, unreadable
+from isalab.sources.paths import PathLike, as_path, file_error, unreadable
 from isalab.sources.wrong_files import failed_download, other_format
 
 MAX_BYTES = 16 * 2**20

@@ -5,7 +5,8 @@ import ast
 import pandas as pd
 
 from isalab.sources.format_names import formats_frame
-from isalab.sources.text import PathLike, SourceFile, open_source
+from isalab.sources.paths import PathLike
+from isalab.sources.text import SourceFile, open_source
 
 
 def read_formats(path: PathLike) -> pd.DataFrame:

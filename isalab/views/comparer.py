@@ -14,7 +14,7 @@ from isalab.catalog.search import search
 from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError, choice
 from isalab.frames import Row, frame_rows
-from isalab.markup import Html, block, join, tag
+from isalab.markup import Html, block, join, stylesheet, tag
 from isalab.porting import deep_report
 from isalab.porting.compare import compare, side_by_side
 from isalab.porting.subjects import Subject
@@ -22,7 +22,7 @@ from isalab.sources.tensile_capabilities import RocmLike
 from isalab.views.base import Shown, View, call, canonical_list
 from isalab.views.comparer_details import NamedRows, bit_diagrams, button, examples, layout_pictures
 from isalab.views.controls import Chips, Picker, reveal
-from isalab.views.layout_picture import LinkedPictures, layout_styles
+from isalab.views.layout_picture import LinkedPictures
 
 _OVERVIEW = "overview"
 _TABLES = {
@@ -149,7 +149,7 @@ class Comparer(View):
         shown = examples(str(self.selected).strip(), a, b) if self.selected and has_tables else []
         pictures = layout_pictures(shown, self.operand)
         bits = bit_diagrams(shown) if shown else Html()
-        drawn = join(layout_styles(), *(each.html for each in pictures)) if pictures else Html()
+        drawn = join(stylesheet("layout"), *(each.html for each in pictures)) if pictures else Html()
         self._bits.value = block(bits)
         self._pictures.content = {"html": str(drawn), "places": [each.places for each in pictures]}
         reveal(bool(pictures), self._operands, self._pictures)

@@ -13,7 +13,6 @@ from isalab.markup import Html, aside, code, join, tag
 from isalab.matrix.lookup import is_mnemonic
 from isalab.matrix.mma import mma
 from isalab.porting.encoding_changes import encoding_pairs, encodings_by_name
-from isalab.porting.instruction_changes import forms_by_mnemonic
 from isalab.porting.names import phantoms, replacement, vocabulary
 from isalab.porting.subjects import Subject
 from isalab.views.bit_diagram import diagram
@@ -77,7 +76,7 @@ def _of_encoding(name: str, a: Subject, b: Subject) -> list[Example]:
     """The same instruction on both sides, if there is one."""
     other = encoding_pairs(a.isa, b.isa).get(name, name)
     before, after = (
-        [mnemonic for mnemonic, forms in forms_by_mnemonic(side.isa).items() if encoding in forms]
+        [mnemonic for mnemonic, forms in side.isa.by_mnemonic.items() if encoding in forms]
         for side, encoding in ((a, name), (b, other))
     )
     shared = ((old, new) for old in before if (new := vocabulary(b).own_name(old)) in after)

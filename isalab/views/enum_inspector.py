@@ -13,7 +13,7 @@ from isalab.errors import IsalabError
 from isalab.frames import frame_rows
 from isalab.markup import NO, YES, Html, aside, code, join, table, tag
 from isalab.sources.enum_files import read_enum_definitions
-from isalab.sources.text import PathLike
+from isalab.sources.paths import PathLike
 from isalab.views.base import Shown, View, call
 from isalab.views.controls import BitStrip, Chips, reveal
 

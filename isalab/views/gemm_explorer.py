@@ -17,7 +17,7 @@ from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError, choice
 from isalab.frames import frame_rows
 from isalab.markup import join, tag
-from isalab.sources.text import PathLike
+from isalab.sources.paths import PathLike
 from isalab.throughput.gemm.calibration import gemm_timings
 from isalab.throughput.gemm.charts import roofline, sweep, sweep_sizes
 from isalab.throughput.gemm.devices import GemmDevice, gemm_device, input_dtype

@@ -13,6 +13,8 @@ from isalab.frames import Row, frame_rows
 from isalab.machine_code.bundled import isa_targets
 from isalab.machine_code.search import generations, search_instructions
 from isalab.markup import NO, aside, code, join, table, tag
+from isalab.porting.names import phantoms
+from isalab.porting.subjects import Subject
 from isalab.views.base import Shown, View, call, canonical_list, target_name
 from isalab.views.controls import Picker
 
@@ -47,9 +49,15 @@ class InstructionBrowser(View):
         if not self.targets:
             raise IsalabError("Pick at least one target.")
         frame = search_instructions(self.search, self.targets)
-        rows = [_row(row, self.targets) for row in frame_rows(frame.head(_MOST_ROWS).reset_index())]
+        listed = frame_rows(frame.head(_MOST_ROWS).reset_index())
+        unreal = {target: phantoms(Subject.named(target)) for target in self.targets}
+        doubted = [(row, at) for row in listed for at in self.targets if row["mnemonic"] in unreal[at]]
+        for row, target in doubted:
+            row[target] += " †"
+        rows = [_row(row, self.targets) for row in listed]
         count = f"the first {_MOST_ROWS} of {len(frame):,}" if len(frame) > _MOST_ROWS else str(len(frame))
-        legend = tag("p", f"Mnemonics: {count}, with their encodings and opcodes.", css="quiet")
+        doubt = " † LLVM assembles it, but AMD's manual for that target lacks it." * bool(doubted)
+        legend = tag("p", f"Mnemonics: {count}, with their encodings and opcodes.{doubt}", css="quiet")
         body = tag(
             "section", legend, table(["Mnemonic", "Group", *self.targets], rows, css="grid") if rows else ""
         )

@@ -17,7 +17,7 @@ from isalab.porting.kernel_profile import KernelProfile, matching, profile_kerne
 from isalab.porting.kernel_report import listing_section, loops_section, mix_section, summary
 from isalab.porting.kernels import example_kernel, read_kernels
 from isalab.porting.port_check import check_port
-from isalab.sources.text import PathLike
+from isalab.sources.paths import PathLike
 from isalab.views.base import Shown, View, call, canonical, target_name
 from isalab.views.controls import Chips, reveal
 from isalab.views.upload import Upload

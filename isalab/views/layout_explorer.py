@@ -9,7 +9,7 @@ import isalab
 from isalab.catalog.lookup import TargetLike, find_target
 from isalab.catalog.targets import Target, all_targets
 from isalab.errors import IsalabError
-from isalab.markup import Html, block, join, tag
+from isalab.markup import Html, block, join, stylesheet, tag
 from isalab.matrix.configuration import Configuration
 from isalab.matrix.lookup import nearest_instruction
 from isalab.matrix.modifiers import NAMES
@@ -17,7 +17,7 @@ from isalab.matrix.operations import Operation, find_operation, operation_names
 from isalab.views.base import Shown, View, call, canonical, target_name
 from isalab.views.controls import Chips, reveal
 from isalab.views.layout_page import layout_page
-from isalab.views.layout_picture import LinkedPictures, layout_styles
+from isalab.views.layout_picture import LinkedPictures
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -148,7 +148,7 @@ class LayoutExplorer(View):
             other = _counterpart(operation.name, operation, find_target(self.versus), operation.wave)
             second = Configuration(other, "hardware", self._carried_to(other))
         frame, pictures, below = layout_page(first, operand, second)
-        drawn = join(layout_styles(), *(each.html for each in pictures))
+        drawn = join(stylesheet("layout"), *(each.html for each in pictures))
         self._pictures.content = {"html": str(drawn), "places": [each.places for each in pictures]}
         self._below.value, self._static = block(below), join(tag("div", drawn, css="layouts"), below)
         order = None if first.order == first.orders()[0] else first.order

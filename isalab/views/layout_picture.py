@@ -1,6 +1,5 @@
 """A layout's diagram as SVG, with the numbers that `widgets/layout.js` needs to link its two halves."""
 
-from functools import cache
 from typing import Any, NamedTuple
 
 import anywidget
@@ -28,11 +27,6 @@ class LinkedPictures(anywidget.AnyWidget):
 
     _esm = widget_source("layout.js")
     content = traitlets.Dict().tag(sync=True)  # The HTML, and the places of each picture in it.
-
-
-@cache
-def layout_styles() -> Html:
-    return tag("style", Html(widget_source("layout.css")))
 
 
 def picture(frame: pd.DataFrame, caption: object, *, is_input: bool = False) -> Picture:

@@ -13,7 +13,7 @@ from isalab.catalog.lookup import TargetLike
 from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError, choice
 from isalab.folders import widget_source
-from isalab.markup import Html, join, tag
+from isalab.markup import Html, join, stylesheet
 from isalab.numerics.arrays import as_pattern
 from isalab.numerics.base import ROUNDINGS, NumberFormat, number_text
 from isalab.numerics.line import legible_count
@@ -27,11 +27,9 @@ from isalab.views.controls import BitStrip, Picker, reveal
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
-_STYLES = widget_source("numbers.css")
-
 
 class _FieldStrip(BitStrip):
-    _css = _STYLES
+    _css = widget_source("numbers.css")
 
 
 class NumberExplorer(View):
@@ -174,4 +172,4 @@ class NumberExplorer(View):
 
     def _static_body(self) -> Html:
         strip = number_markup.static_bits(*self._last) if self._last and not self.error else ""
-        return join(tag("style", Html(_STYLES)), strip, self._shown.body)
+        return join(stylesheet("numbers"), strip, self._shown.body)

@@ -1,11 +1,9 @@
 """Draws a `Chart` as SVG, in the theme's colours."""
 
 from collections.abc import Callable, Iterable, Sequence
-from functools import cache
 from math import inf, log
 
-from isalab.folders import widget_source
-from isalab.markup import Html, aside, join, tag
+from isalab.markup import Html, aside, join, stylesheet, tag
 from isalab.throughput.charts import Axis, Chart, Point, Series, number_text
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 62, 14, 6, 42
@@ -36,12 +34,7 @@ def charts(*sized: tuple[Chart, int], height: int = 270) -> Html:
         for chart, width in sized
     )
     legend = tag("div", *map(_legend_entry, sized[0][0].series), css="legend")
-    return join(_styles(), tag("div", *figures, css="charts"), legend)
-
-
-@cache
-def _styles() -> Html:
-    return tag("style", Html(widget_source("charts.css")))
+    return join(stylesheet("charts"), tag("div", *figures, css="charts"), legend)
 
 
 def _scale(axis: Axis, start: float, end: float) -> Callable[[float], float]:

@@ -27,7 +27,7 @@ def test_traits_change_the_frame_and_the_static_form():
     assert "K permuted" in static(view)
     view.versus = "gfx1250"
     assert "v_wmma_f32_16x16x128_f8f6f4" in static(view)
-    assert view.figure().get_suptitle().endswith("wave64, order=iree")
+    assert any(text.get_text().endswith("wave64, order=iree") for text in view.figure().texts)
     assert "Sources disagree" in static(LayoutExplorer("v_swmmac_i32_16x16x128_iu8", "gfx1250", "K"))
 
 

@@ -28,3 +28,9 @@ def test_the_figure_has_every_bit():
     digits = "".join(text.get_text() for text in ax.texts if text.get_fontsize() == 13)
     assert digits == f"{0xD3CD000A:032b}{0x0C1A0902:032b}"
     assert "v_mfma_f32_16x16x16_f16" in ax.get_title("left")
+
+
+def test_the_browser_marks_what_only_llvm_has_and_names_an_alias_once():
+    page = static(InstructionBrowser("v_wmma_f32_16x16x16_f16", ["gfx1201", "gfx1250"]))
+    assert "<td>VOP3P 64</td><td>VOP3P 64 †</td>" in page
+    assert static(InstructionBrowser("ds_read_b64")).count("→ ds_load_b64<") == 1

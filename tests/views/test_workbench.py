@@ -93,6 +93,7 @@ def test_a_target_picked_inside_a_tab_is_shared(tab):
         ("00 b2 00 bf gfx942", "Decode", "gfx942", "BF00B200"),
         ("0a00cdd302091a0c", "Decode", "MI355X", "could be bytes in memory order or dwords"),
         ("aux=17 gfx1201", "Enums", "gfx1201", "nt|scope_dev"),
+        ("th:TH_STORE_NT scope:SCOPE_DEV", "Enums", "MI355X", "cache_policies(17, 'store')"),
         ("SC0 | SC1", "Enums", "MI355X", "cache_policies(17"),
         ("rocdl.sched_group_mask ~0x2", "Enums", "MI355X", "it sets bits 12-31"),
         ("0x7e as e4m3 on gfx942", "Numbers", "gfx942", "'e4m3fnuz').neighbours(0x7e"),

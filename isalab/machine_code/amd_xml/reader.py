@@ -19,7 +19,7 @@ from isalab.machine_code.isa import Isa
 from isalab.sources.amd_xml.overlays import apply_overlay
 from isalab.sources.amd_xml.records import Specification
 from isalab.sources.format_names import formats_frame
-from isalab.sources.text import PathLike
+from isalab.sources.paths import PathLike
 
 if TYPE_CHECKING:
     from isalab.sources.amd_xml.files import Document

@@ -7,10 +7,11 @@ from contextlib import contextmanager, suppress
 from typing import Any, TypeVar
 
 from isalab.sources.enum_definition import EnumCase, EnumDefinition, dialect_of
+from isalab.sources.paths import PathLike
 from isalab.sources.tablegen.expressions import MAX_STEPS, TooMuchWork
 from isalab.sources.tablegen.program import Program
 from isalab.sources.tablegen.records import Lazy, Record, Unresolved
-from isalab.sources.text import PathLike, SourceFile
+from isalab.sources.text import SourceFile
 
 _Field = TypeVar("_Field")
 

@@ -11,7 +11,7 @@ from isalab.catalog.bundled import load_rows
 from isalab.catalog.lookup import device_or_none
 from isalab.errors import IsalabError, IsalabWarning
 from isalab.frames import build_frame
-from isalab.sources.text import PathLike
+from isalab.sources.paths import PathLike
 from isalab.throughput.gemm.devices import GemmDevice, gemm_device, input_dtype
 from isalab.throughput.gemm.fits import pooled_spreads
 from isalab.throughput.gemm.fitting import Sample, calibrated

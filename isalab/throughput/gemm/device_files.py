@@ -5,7 +5,8 @@ from typing import Any
 
 from isalab.catalog.lookup import find_device
 from isalab.errors import IsalabError
-from isalab.sources.text import PathLike, open_source
+from isalab.sources.paths import PathLike
+from isalab.sources.text import open_source
 from isalab.throughput.gemm import devices
 from isalab.throughput.gemm.devices import FILE_FORMAT, FILE_VERSION, GemmDevice
 from isalab.throughput.gemm.fits import FIT_COLUMNS, Fit

@@ -9,8 +9,8 @@ import pandas as pd
 from isalab.catalog.lookup import device_or_none
 from isalab.errors import IsalabError
 from isalab.frames import Row, build_frame
+from isalab.sources.paths import PathLike
 from isalab.sources.spreadsheets import Sheet, read_sheet
-from isalab.sources.text import PathLike
 from isalab.throughput.gemm.devices import input_dtype
 from isalab.throughput.sizes import positive_number, whole_number
 

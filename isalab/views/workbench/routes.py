@@ -9,9 +9,10 @@ from difflib import get_close_matches
 
 import isalab
 from isalab.catalog.bits import parse_number
+from isalab.catalog.cache_policy import ACCESSES
 from isalab.catalog.dtypes import find_dtype
 from isalab.catalog.enums import Enum, bundled_definitions
-from isalab.catalog.lookup import canonical_name, device_or_none, find_target
+from isalab.catalog.lookup import device_or_none, find_target
 from isalab.errors import IsalabError, IsalabWarning
 from isalab.machine_code.bundled import find_isa
 from isalab.machine_code.hex_input import as_bytes, as_hex
@@ -21,12 +22,10 @@ from isalab.numerics.lookup import FP8_FORMATS
 from isalab.numerics.typed import parse_value
 from isalab.views.base import State
 from isalab.views.catalog_browser import TABLES
+from isalab.views.workbench.query import Query, split_targets
 from isalab.views.workbench.tabs import neighbours
 
-_FILLERS = {"on", "as", "in", "of", "to", "vs", "vs.", "and", "→", "->"}
 _SHAPE = re.compile(r"(\d{1,9}) ?[x×] ?(\d{1,9}) ?[x×] ?(\d{1,9})(?: (\w+))?", re.IGNORECASE)
-_LONGEST_DEVICE = 5  # Words, as in AMD Radeon RX 7900 XTX.
-_MOST_WORDS = 16  # More is a pasted listing, in which no target is looked for.
 
 
 @dataclass(frozen=True)
@@ -37,23 +36,12 @@ class Route:
     target: str | None = None  # The shared target moves there.
 
 
-@dataclass(frozen=True)
-class _Query:
-    text: str
-    target: str
-    names_target: bool
-
-    @property
-    def words(self) -> list[str]:
-        return self.text.split()
-
-
 def find_routes(text: str, target: str) -> list[Route]:
     """The readings of `text`, likeliest first. A target or device in it takes the place of `target`."""
-    named, rest = _split_targets(text.strip())
+    named, rest = split_targets(text.strip())
     if not rest:
         return _targets(named)
-    query = _Query(rest, named[-1] if named else target, bool(named))
+    query = Query(rest, named[-1] if named else target, bool(named))
     routes: list[Route] = []
     for finder in (_matrix, _mnemonic, _machine_code, _shape, _peak, _format, _number, _enum):
         # A finder stops at the first look-up that fails, and keeps what it gave until then.
@@ -64,26 +52,6 @@ def find_routes(text: str, target: str) -> list[Route]:
     if not routes:
         raise _no_match(rest[:80])
     return [replace(route, target=route.target or named[-1]) for route in routes] if named else routes
-
-
-def _split_targets(text: str) -> tuple[list[str], str]:
-    with suppress(IsalabError):
-        return [canonical_name(text)], ""
-    words = text.split()
-    if len(words) > _MOST_WORDS:
-        return [], text
-    named, rest = [], []
-    while words:
-        # Bytes such as `b2 00`, and a number such as 4090, are no device here.
-        longest = 0 if re.fullmatch(r"[0-9a-fA-F]{2}|\d+", words[0]) else _LONGEST_DEVICE
-        for count in range(min(longest, len(words)), 0, -1):
-            with suppress(IsalabError):
-                named.append(canonical_name(" ".join(words[:count]).strip(",")))
-                del words[:count]
-                break
-        else:
-            rest.append(words.pop(0))
-    return named, " ".join(word for word in rest if word.lower() not in _FILLERS)
 
 
 def _targets(names: list[str]) -> list[Route]:
@@ -101,7 +69,7 @@ def _targets(names: list[str]) -> list[Route]:
     return [replace(route, target=names[-1]) for route in routes]
 
 
-def _matrix(query: _Query) -> Iterator[Route]:
+def _matrix(query: Query) -> Iterator[Route]:
     if not re.search("mma|mfma", query.text, re.IGNORECASE):
         return
     rows = isalab.crosswalk(query.text)
@@ -120,7 +88,7 @@ def _matrix(query: _Query) -> Iterator[Route]:
         yield _instructions(mnemonic)
 
 
-def _mnemonic(query: _Query) -> Iterator[Route]:
+def _mnemonic(query: Query) -> Iterator[Route]:
     mnemonic, *operands = query.text.lower().split()
     find_isa(query.target).forms_named(mnemonic)
     if len(operands) == 1 and (number := parse_number(operands[0])) is not None:
@@ -145,7 +113,7 @@ def _instructions(words: str, label: str = "Targets that have it") -> Route:
     return Route(label, "Instructions", {"search": words, "targets": generations()})
 
 
-def _machine_code(query: _Query) -> Iterator[Route]:
+def _machine_code(query: Query) -> Iterator[Route]:
     # For a long run of digits, the view asks whether they are bytes or dwords.
     if re.fullmatch(r"(0x)?([0-9a-f]{8}){2,}", query.text, re.IGNORECASE):
         yield _decoded(query.text)
@@ -155,7 +123,7 @@ def _machine_code(query: _Query) -> Iterator[Route]:
             yield _in_format("fp32", f"0x{as_hex(data)}")
 
 
-def _shape(query: _Query) -> Iterator[Route]:
+def _shape(query: Query) -> Iterator[Route]:
     if not (match := _SHAPE.fullmatch(query.text)):
         return
     shape = dict(zip("mnk", map(int, match.groups()[:3]), strict=True))
@@ -165,13 +133,13 @@ def _shape(query: _Query) -> Iterator[Route]:
     yield Route("As a GEMM", "GEMM", shape | ({"dtype": match[4]} if match[4] else {}))
 
 
-def _peak(query: _Query) -> Iterator[Route]:
+def _peak(query: Query) -> Iterator[Route]:
     if query.names_target and device_or_none(query.target):
         state = {"devices": [query.target], "dtypes": [find_dtype(query.text).dtype]}
         yield Route("Its peak", "Peaks", state)
 
 
-def _format(query: _Query) -> Iterator[Route]:
+def _format(query: Query) -> Iterator[Route]:
     if query.text.upper() in isalab.formats().index:
         yield _in_table("formats", query.text, "AMD's data format")
     first, last = query.words[0], query.words[-1]
@@ -199,7 +167,7 @@ def _in_format(name: str, number: str | None) -> Route:
     return Route(f"As {title}" if number else f"The format {title}", "Numbers", state)
 
 
-def _number(query: _Query) -> Iterator[Route]:
+def _number(query: Query) -> Iterator[Route]:
     if not re.match(r"[-+~.\d]", query.text):
         return
     number = parse_number(query.text)
@@ -224,15 +192,20 @@ def _enum_value(name: str, value: int | str | None) -> Route:
     return Route(label, "Enums", {"enum": name, "value": value, "access": access})
 
 
-def _enum(query: _Query) -> Iterator[Route]:
+def _enum(query: Query) -> Iterator[Route]:
     name, *value = re.split(r"\s*=\s*|\s+", query.text, maxsplit=1)
     if name.lower() == "aux":
         yield _as_aux(value[0] if value else 0, query.target)
+    elif re.match("th:|scope:", name, re.IGNORECASE):  # As gfx12's assembly spells a policy.
+        access = next((kind for kind in ACCESSES if kind in query.text.lower()), "load")
+        aux = isalab.translate_cache_policy(query.text, "RDNA4", "RDNA4", access).value
+        state = {"enum": isalab.cache_policy(0, "RDNA4", access).enum, "value": aux, "access": access}
+        yield Route("As a cache policy", "Enums", state)
     else:
         yield _enum_value(isalab.enum(name).name, value[0] if value else None)
 
 
-def _enum_case(query: _Query) -> Iterator[Route]:
+def _enum_case(query: Query) -> Iterator[Route]:
     if parse_number(query.text) is not None or not re.search(r"\w", query.text):
         return
     own = find_target(query.target).architecture.cache_policy and isalab.cache_policy(0, query.target).enum
@@ -243,7 +216,7 @@ def _enum_case(query: _Query) -> Iterator[Route]:
             yield _enum_value(definition.name, value)
 
 
-def _full_text(query: _Query) -> Iterator[Route]:
+def _full_text(query: Query) -> Iterator[Route]:
     # A line of assembly is looked up by its mnemonic.
     words = query.words[0] if "," in query.text else query.text
     if count := len(isalab.search_instructions(words)):
