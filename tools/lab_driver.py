@@ -105,7 +105,10 @@ def open_app(chromium: str, scratch: Path, *arguments: str, height: int = 900) -
 @contextmanager
 def _browser(chromium: str, server: dict[str, object], height: int) -> Iterator[Lab]:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=_QUIET_CHROMIUM)
+        # Users see scrollbars, so pictures should.
+        browser = playwright.chromium.launch(
+            executable_path=chromium, args=_QUIET_CHROMIUM, ignore_default_args=["--hide-scrollbars"]
+        )
         page = browser.new_page(viewport={"width": 1280, "height": height})
         lab = Lab(page, server)
         address = urlsplit(str(server["url"])).netloc
