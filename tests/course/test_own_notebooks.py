@@ -101,6 +101,7 @@ def test_only_handouts_are_replaced(write, export):
         '{"nbformat": 4, "cells": 3}',
         "<!DOCTYPE html>",
     ],
+    ids=lambda content: content[:20],  # A notebook has random ids in it, and the test names must not.
 )
 def test_a_bad_notebook_is_named_and_nothing_is_written(write, export, tmp_path, content):
     write("mine/good.ipynb", text_of())
