@@ -78,7 +78,7 @@ def test_every_listed_name_loads_and_the_stub_agrees(root):
 def test_links_in_the_docs_lead_somewhere(root):
     def anchors(page):
         headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
-        return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+        return {re.sub(r"\]\(.*?\)|[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
 
     linked, broken = set(), []
     for page in [root / "README.md", *(root / "docs").glob("*.md")]:
