@@ -23,8 +23,8 @@ QUESTIONS = [
     ('mma("v_wmma_f32_16x16x16_f16", "gfx1100").locate("D", 3, 5)', ["lane register", "3 5 21 1 0"]),
     ('mma("v_wmma_f32_16x16x16_f16", "gfx1201").locate("D", 3, 5)', ["lane register", "3 5 5 3 0"]),
     (
-        'search(compare("gfx1100", "gfx1201").hazards, "v_wmma_i32_16x16x16_iu8")',
-        ["A: copies 2 → 1, registers 4 → 2", "D: 224 of 256 elements move"],
+        'mma("v_wmma_i32_16x16x16_iu8", "gfx1100").compare(mma("v_wmma_i32_16x16x16_iu8", "gfx1201"))',
+        ["A different copies 2 → 1, registers 4 → 2", "D different 224 of 256 elements move"],
     ),
     (
         'mma("v_wmma_f32_16x16x32_f16", "gfx1201")',

@@ -35,6 +35,7 @@ _GRID_OPTIONS: dict[str, Any] = {
     "scrollX": True,
     "style": "width: 100%",
     "show_dtypes": False,
+    "warn_on_undocumented_option": False,  # Older releases take the one above for a typo.
 }
 
 
