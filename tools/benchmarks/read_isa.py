@@ -16,7 +16,7 @@ from tools.amd_xml.whole_target import whole_target
 
 ROUNDS = 5
 SCRIPTS = {
-    "import isalab": "import isalab",
+    "import pandas": "import pandas",
     "read_isa": "import isalab; isalab.read_isa(path)",
     "read_isa, tables, decode": (
         "import isalab; isa = isalab.read_isa(path); isalab.instructions(isa); isalab.decode(bytes(8), isa)"
