@@ -50,13 +50,16 @@ def draw(chart: Chart, ax: Axes | None, *, with_values: bool = False) -> Figure:
             [literal(text.replace("\n", ", ")) for text in chart.x.ticks.values()], rotation=90
         )
     elif with_values:
+        # No line runs to the right of the last marks, so their values go there.
+        last = max(chart.x.ticks)
+        ax.set_xlim(right=max(chart.x.high, last + 0.1 * (chart.x.high - chart.x.low)))
         for x, y in sorted({point for series in chart.series for point in series.marks}):
             ax.annotate(
                 number_text(y),
                 (x, y),
-                (-5, 6),
+                (8, -4) if x == last else (-5, 6),
                 textcoords="offset points",
-                ha="right",
+                ha="left" if x == last else "right",
                 size=11,
                 color=INK,
                 bbox=_LABEL_BOX,
