@@ -59,6 +59,10 @@ def all_devices() -> dict[str, Device]:
     return {device.name: device for device in devices}
 
 
+def devices_of(*targets: str) -> list[Device]:
+    return [device for device in all_devices().values() if device.target in targets]
+
+
 def devices() -> pd.DataFrame:
     """Every known device: its target, units, clocks and memory, and where the figures come from."""
     rows = []

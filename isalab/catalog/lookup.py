@@ -6,7 +6,7 @@ from functools import cache
 from numbers import Integral
 from typing import Any
 
-from isalab.catalog.devices import Device, all_devices
+from isalab.catalog.devices import Device, all_devices, devices_of
 from isalab.catalog.targets import Target, all_targets, architectures
 from isalab.errors import IsalabError, unknown_name
 from isalab.sources.tensile_capabilities import gfx_name
@@ -41,7 +41,7 @@ def find_device(name: TargetLike) -> Device:
     if devices:
         raise IsalabError(f"{name!r} could be {' or '.join(device.name for device in devices)}. Say which.")
     if target := _named_targets().get(_key(name)):
-        options = [device.name for device in all_devices().values() if device.target == target.name]
+        options = [device.name for device in devices_of(target.name)]
         hint = f"Its devices: {', '.join(options)}." if options else "None of the known devices has it."
         raise IsalabError(f"{name!r} is a target, and this needs a device's units and clock. {hint}")
     raise unknown_name("device", name, all_devices())

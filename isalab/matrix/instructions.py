@@ -6,7 +6,7 @@ from functools import cache
 import pandas as pd
 
 from isalab.catalog.bundled import load_rows
-from isalab.catalog.devices import Device, all_devices
+from isalab.catalog.devices import Device, devices_of
 from isalab.catalog.dtypes import find_dtype
 from isalab.catalog.lookup import TargetLike, device_or_none, find_target
 from isalab.catalog.targets import Target, all_targets
@@ -113,7 +113,7 @@ def instructions_on(
     target: Target, device: Device | None, wave: int | None = None
 ) -> list[MatrixInstruction]:
     """Those of one product line: the device's, or else that of the target's first device."""
-    device = device or next((known for known in all_devices().values() if known.target == target.name), None)
+    device = device or next(iter(devices_of(target.name)), None)
     line = device.product_line if device else None
     return [row for row in instructions_of(target, wave) if row.product_line == line]
 

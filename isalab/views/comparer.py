@@ -8,7 +8,7 @@ import ipywidgets
 import traitlets
 
 from isalab.catalog.capabilities import rocm_steps
-from isalab.catalog.devices import all_devices
+from isalab.catalog.devices import devices_of
 from isalab.catalog.lookup import TargetLike, canonical_name
 from isalab.catalog.search import search
 from isalab.catalog.targets import architectures
@@ -178,7 +178,7 @@ def _picker() -> Picker:
     groups = {
         f"{found.vendor} {found.name}": [
             *sorted(found.targets),
-            *(device.name for device in all_devices().values() if device.target in found.targets),
+            *(device.name for device in devices_of(*found.targets)),
         ]
         for found in architectures()
     }

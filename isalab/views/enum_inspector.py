@@ -38,9 +38,7 @@ class EnumInspector(View):
     ) -> None:
         if enum is None and source is None:
             enum, value = "Gfx942CachePolicy", 17 if value is None else value
-        super().__init__(
-            enum=enum, value=value, access=access or ("atomic" if "atomic" in str(enum).lower() else "load")
-        )
+        super().__init__(enum=enum, value=value, access=access or default_access(enum))
         self._source = None if source is None else str(source)
         self._definitions = () if source else bundled_definitions()
         self._chooser = ipywidgets.Dropdown(description="Enum", layout={"width": "300px"})
@@ -65,8 +63,8 @@ class EnumInspector(View):
         """Keeps the number where the new enum has it, since comparing readings is the point."""
         with self._syncing():
             self.enum = name
-            if "Atomic" in name or self.access == "atomic":
-                self.access = "atomic" if "Atomic" in name else "load"
+            if "atomic" in (default_access(name), self.access):
+                self.access = default_access(name)
             try:
                 Enum(find_definition(name, self._definitions)).format(self.value)
             except IsalabError:
@@ -120,6 +118,10 @@ class EnumInspector(View):
             positions = {*names, *range(min(max(names, default=0), 5)), *ones[:16]}
             self._strip.bits = [[bit, names.get(bit)] for bit in sorted(positions, reverse=True)]
             self._strip.set_bits = ones
+
+
+def default_access(enum: object) -> str:
+    return "atomic" if "atomic" in str(enum).lower() else "load"
 
 
 def _holds(case: dict[str, Any], value: int) -> bool:

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import traitlets
 
-from isalab.catalog.devices import all_devices
+from isalab.catalog.devices import devices_of
 from isalab.catalog.dtypes import INPUT_DTYPES
 from isalab.catalog.lookup import find_device, one_or_many
 from isalab.catalog.targets import architectures
@@ -73,9 +73,7 @@ class GemmExplorer(View):
         super().__init__(m=m, n=n, k=k, batch=batch, **choices)
         self.devices = devices
         groups = {"Your own": list(self._own_devices)} | {
-            f"{found.vendor} {found.name}": [
-                name for name, known in all_devices().items() if known.target in found.targets
-            ]
+            f"{found.vendor} {found.name}": [known.name for known in devices_of(*found.targets)]
             for found in architectures()
         }
         presets = {"Instinct generations": ["MI100", "MI210", "MI300X", "MI355X"]}

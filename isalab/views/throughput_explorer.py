@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 import traitlets
 
 import isalab
-from isalab.catalog.devices import all_devices
+from isalab.catalog.devices import all_devices, devices_of
 from isalab.catalog.dtypes import INPUT_DTYPES, find_dtype
 from isalab.catalog.lookup import find_device
 from isalab.catalog.targets import architectures
@@ -95,9 +95,7 @@ class ThroughputExplorer(View):
 def _picker() -> Picker:
     with_matrix = [found for found in architectures() if found.matrix_engine != "none"]
     groups = {
-        f"{found.vendor} {found.name}": [
-            device.name for device in all_devices().values() if device.target in found.targets
-        ]
+        f"{found.vendor} {found.name}": [device.name for device in devices_of(*found.targets)]
         for found in with_matrix
     }
     families = {"Instinct": "AMD CDNA", "Radeon": "AMD RDNA", "NVIDIA": "NVIDIA"}

@@ -7,10 +7,9 @@ from typing import Any
 
 import pandas as pd
 
-from isalab.catalog.devices import Device, all_devices
+from isalab.catalog.devices import Device, all_devices, devices_of
 from isalab.catalog.dtypes import INPUT_DTYPES, find_dtype
 from isalab.catalog.lookup import device_or_none, find_device, find_target
-from isalab.catalog.targets import all_targets
 from isalab.errors import IsalabError, choice
 from isalab.frames import build_frame
 from isalab.sources.paths import PathLike, write_text
@@ -150,11 +149,7 @@ def require_essentials(figures: Mapping[str, float], has_rates: bool, relative: 
 
 def _first_device(target: str) -> str:
     found = find_target(target)
-    relatives = [
-        device
-        for device in all_devices().values()
-        if all_targets()[device.target].architecture == found.architecture
-    ]
+    relatives = devices_of(*found.architecture.targets)
     if not relatives:
         raise IsalabError(f"No rates are known for {found.name}. Leave it out, and give peak_tflops.")
     return min(relatives, key=lambda device: device.target != found.name).name

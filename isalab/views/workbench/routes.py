@@ -20,8 +20,9 @@ from isalab.machine_code.search import generations
 from isalab.matrix.operations import find_operation
 from isalab.numerics.lookup import FP8_FORMATS
 from isalab.numerics.typed import parse_value
-from isalab.views.base import State
+from isalab.views.base import State, target_name
 from isalab.views.catalog_browser import TABLES
+from isalab.views.enum_inspector import default_access
 from isalab.views.workbench.query import Query, split_targets
 from isalab.views.workbench.tabs import neighbours
 
@@ -74,13 +75,14 @@ def _matrix(query: Query) -> Iterator[Route]:
         return
     rows = isalab.crosswalk(query.text)
     spellings = dict(zip(rows["target"], rows["instruction"], strict=True))
-    target, moved = find_target(query.target).name, None
+    target, moved = target_name(query.target), None
     if target not in spellings and not query.names_target:
         target = moved = [name for name in spellings if find_target(name).architecture.targets[0] == name][-1]
     # Where a named target lacks it, the view says so and names the nearest.
     mnemonic = name = spellings.get(target) or next(iter(spellings.values()))
     with suppress(IsalabError):  # IREE's name can say more than the mnemonic: the types, or a virtual layout.
-        name = query.text if find_operation(query.text, target) else name
+        find_operation(query.text, target)
+        name = query.text
     plain: State = {"operand": "D", "wave": None, "order": "hardware", "versus": None, "modifiers": {}}
     yield Route(f"Layout on {target}", "Layouts", {"target": target, "instruction": name, **plain}, moved)
     if mnemonic != query.words[0].lower() or moved:
@@ -187,9 +189,8 @@ def _as_aux(value: int | str, target: str) -> Route:
 
 
 def _enum_value(name: str, value: int | str | None) -> Route:
-    access = "atomic" if "Atomic" in name else "load"
     label = f"The enum {name}" if value is None else f"As {name}"
-    return Route(label, "Enums", {"enum": name, "value": value, "access": access})
+    return Route(label, "Enums", {"enum": name, "value": value, "access": default_access(name)})
 
 
 def _enum(query: Query) -> Iterator[Route]:

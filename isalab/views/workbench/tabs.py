@@ -5,7 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from isalab.catalog.cache_policy import cache_policy
-from isalab.catalog.devices import all_devices
+from isalab.catalog.devices import devices_of
 from isalab.catalog.intrinsics import intrinsics
 from isalab.catalog.lookup import device_or_none, find_target
 from isalab.catalog.targets import architectures
@@ -36,9 +36,8 @@ _V0 = 256  # The first VGPR, in a source field.
 @dataclass(frozen=True)
 class Tab:
     view: type[View]
-    trait: (
-        str | None
-    )  # The one that holds the shared choice. The others follow only until the user sets them.
+    # The one that holds the shared choice. The others follow only until the user sets them.
+    trait: str | None
     # What stands for the shared choice in this view. It raises, with the reason, if nothing can.
     subject: Callable[[str], str]
     example: Callable[[str], State]
@@ -49,8 +48,9 @@ def _decodable(name: str) -> str:
 
 
 def _flagship(target: str) -> str | None:
-    devices = [device for device in all_devices().values() if device.target == target]
-    largest = max(devices, key=lambda device: (device.compute_units, device.boost_clock_mhz), default=None)
+    largest = max(
+        devices_of(target), key=lambda device: (device.compute_units, device.boost_clock_mhz), default=None
+    )
     return largest.name if largest else None
 
 

@@ -6,7 +6,7 @@ import ipywidgets
 import pandas as pd
 import traitlets
 
-from isalab.catalog.devices import all_devices
+from isalab.catalog.devices import devices_of
 from isalab.catalog.lookup import TargetLike, canonical_name
 from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError, choice
@@ -152,6 +152,5 @@ def _target_options() -> dict[str, str]:
     for architecture in architectures():
         for target in sorted(architecture.targets):
             options[f"{target} ({architecture.name})"] = target
-            devices = (device.name for device in all_devices().values() if device.target == target)
-            options |= {f"{device} ({target})": device for device in devices}
+            options |= {f"{device.name} ({target})": device.name for device in devices_of(target)}
     return options
