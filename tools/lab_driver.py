@@ -48,19 +48,21 @@ class Lab:
         kernel = {"name": "python3", "display_name": "Python 3"}
         notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
         nbformat.write(notebook, Path(str(self.server["root_dir"]), "cells.ipynb"))
-        self.page.wait_for_function(
-            "window.jupyterapp?.shell.currentWidget?.context?.isReady", timeout=90_000
-        )
+        # Lab lists the kernels as one connects, and the server fails that while another is starting.
+        self._wait_for_kernel()
         self.command("docmanager:open", path="cells.ipynb")
         self.page.wait_for_function("jupyterapp.shell.currentWidget.context.path === 'cells.ipynb'")
 
     def run_all(self) -> bool:
         """False if a cell raised."""
+        self._wait_for_kernel()
+        return bool(self.command("notebook:run-all-cells"))
+
+    def _wait_for_kernel(self) -> None:
         self.page.wait_for_function(
             "window.jupyterapp?.shell.currentWidget?.sessionContext?.session?.kernel?.status === 'idle'",
             timeout=90_000,
         )
-        return bool(self.command("notebook:run-all-cells"))
 
     def view(self, class_name: str, number: int = 0) -> Locator:
         return self.page.locator(f".isalab-{class_name}").nth(number)
