@@ -122,7 +122,7 @@ def test_an_untouched_exercise_waits_and_its_solution_passes(exported, path):
 
 def test_the_tour_shows_its_findings(exported):
     page = (exported[0] / "tour.html").read_text(encoding="utf-8")
-    assert all(text in page for text in ("FP8 changes from FNUZ to OCP", "th:TH_LOAD_HT", "1307.4 TFLOPS"))
+    assert all(text in page for text in ("2614.9 TFLOPS", "All 256 elements agree.", "From FNUZ to OCP"))
 
 
 @each_notebook
