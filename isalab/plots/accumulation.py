@@ -12,6 +12,18 @@ _NEEDED = ("target", "dtype", "accumulator", "promote_every", "k", "error", "ass
 
 
 def accumulation_error(frame: pd.DataFrame, ax: Axes | None = None) -> Figure:
-    """Draws rows of `isalab.accumulation_error()`. A line is dashed where the sum moves to FP32."""
+    """Draws how the error of a matrix product grows with K.
+
+    Args:
+        frame: Rows of `isalab.accumulation_error`.
+        ax: The matplotlib axes to draw on. The default is a new figure.
+
+    Returns:
+        A matplotlib figure with a line for each target. It is dashed where the sum moves to FP32.
+
+    Example:
+        >>> errors = isalab.accumulation_error(["gfx942", "sm_90"], "fp8")
+        >>> isalab.plots.accumulation_error(errors).savefig("errors.png")
+    """
     require_frame(frame, _NEEDED, "isalab.accumulation_error()")
     return draw(error_growth(frame), ax)

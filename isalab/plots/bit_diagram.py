@@ -15,7 +15,18 @@ _LETTERS_PER_BIT = 3.4
 
 
 def bit_fields(frame: pd.DataFrame, ax: Axes | None = None) -> Figure:
-    """Draws `isalab.fields()`: a row for each dword, highest bit on the left."""
+    """Draws the bit fields of an instruction.
+
+    Args:
+        frame: The result of `isalab.fields`.
+        ax: The matplotlib axes to draw on. The default is a new figure.
+
+    Returns:
+        A matplotlib figure with a row for each dword. The highest bit is on the left.
+
+    Example:
+        >>> isalab.plots.bit_fields(isalab.fields("D3CD000A 0C1A0902", "gfx942")).savefig("fields.png")
+    """
     require_frame(frame, ("field", "bit_offset", "bits", "value"), "isalab.fields()")
     rows = dword_rows(frame_rows(frame))
     figure, ax = canvas(ax, 13, 1.1 + 1.65 * len(rows))

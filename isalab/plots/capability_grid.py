@@ -12,7 +12,19 @@ _FILLS = ListedColormap(["#f1f3f5", "#bfe0f5", "#fdeccb", "#ffffff"])
 
 
 def capabilities(frame: pd.DataFrame, ax: Axes | None = None) -> Figure:
-    """Draws `isalab.capabilities()`, any part of it, or a comparison's `.capabilities`, targets across."""
+    """Draws Tensile's capabilities as a grid of ticks.
+
+    Args:
+        frame: Any part of `isalab.capabilities`, or the `.capabilities` of a comparison.
+        ax: The matplotlib axes to draw on. The default is a new figure.
+
+    Returns:
+        A matplotlib figure with a column for each target.
+
+    Example:
+        >>> changed = isalab.compare("gfx90a", "gfx942").capabilities
+        >>> isalab.plots.capabilities(changed).savefig("capabilities.png")
+    """
     require_frame(frame, [], "isalab.capabilities()")
     grid = frame.T if frame.index.name == "target" else frame
     rows, columns = grid.shape

@@ -20,22 +20,56 @@ _MOST_BARS = 60
 
 
 def roofline(frame: pd.DataFrame, ax: Axes | None = None) -> Figure:
-    """Draws the roof of each device and type in rows of `isalab.estimate_gemm()`, and the shapes under it."""
+    """Draws the roof of each device and type, and the estimated GEMMs under it.
+
+    Args:
+        frame: Rows of `isalab.estimate_gemm`.
+        ax: The matplotlib axes to draw on. The default is a new figure.
+
+    Returns:
+        A matplotlib figure of TFLOPS against operations per byte.
+
+    Example:
+        >>> estimates = isalab.estimate_gemm("MI300X", [16, 256, 4096], 8192, 8192, "bf16")
+        >>> isalab.plots.roofline(estimates).savefig("roofline.png")
+    """
     _require_estimates(frame)
     return draw(charts.roofline(frame), ax)
 
 
 def gemm_sweep(frame: pd.DataFrame, ax: Axes | None = None, *, timings: pd.DataFrame | None = None) -> Figure:
-    """Draws rows of `isalab.estimate_gemm()` in which one size varies, with measured points over them.
+    """Draws the estimated rate of a GEMM as one size grows, with the measured points over it.
 
-    `timings` is a frame from `isalab.gemm_timings()`; the default is the bundled one.
+    Args:
+        frame: Rows of `isalab.estimate_gemm` in which one of m, n, k and batch varies.
+        ax: The matplotlib axes to draw on. The default is a new figure.
+        timings: A frame of `isalab.gemm_timings`. The default is the bundled one.
+
+    Returns:
+        A matplotlib figure with a line and its 90% range for each device and type.
+
+    Example:
+        >>> estimates = isalab.estimate_gemm("MI300X", np.arange(64, 4097, 64), 8192, 8192, "bf16")
+        >>> isalab.plots.gemm_sweep(estimates).savefig("sweep.png")
     """
     _require_estimates(frame)
     return draw(charts.sweep(frame, gemm_timings(timings)), ax)
 
 
 def gemm_breakdown(frame: pd.DataFrame, ax: Axes | None = None) -> Figure:
-    """Draws where the time goes: a bar for each row of `isalab.estimate_gemm()` or `isalab.rank_gemm()`."""
+    """Draws where the estimated time of a GEMM goes.
+
+    Args:
+        frame: Up to 60 rows of `isalab.estimate_gemm` or `isalab.rank_gemm`.
+        ax: The matplotlib axes to draw on. The default is a new figure.
+
+    Returns:
+        A matplotlib figure with a bar for each row.
+
+    Example:
+        >>> estimates = isalab.estimate_gemm(["MI300X", "MI355X"], 256, 8192, 8192, "bf16")
+        >>> isalab.plots.gemm_breakdown(estimates).savefig("breakdown.png")
+    """
     _require_estimates(frame)
     if len(frame) > _MOST_BARS:
         raise IsalabError(f"The frame has {len(frame):,} rows. Pick at most {_MOST_BARS}, as with .head().")

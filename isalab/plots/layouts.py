@@ -22,9 +22,18 @@ _FINEST_GRID = 3  # Points between two lines.
 
 
 def layout(frame: pd.DataFrame, ax: Axes | Sequence[Axes] | None = None) -> Figure:
-    """The matrix and the register file side by side, from a frame of `isalab.layout`.
+    """Draws a matrix operand beside the registers that hold it.
 
-    `ax` is a pair of axes for both, or one for the matrix alone.
+    Args:
+        frame: The whole result of `isalab.layout`.
+        ax: Two matplotlib axes for both halves, or one for the matrix alone. The default is a new figure.
+
+    Returns:
+        A matplotlib figure in which a tile has the same colour in both halves.
+
+    Example:
+        >>> places = isalab.layout("v_mfma_f32_16x16x16_f16", "gfx942", "A")
+        >>> isalab.plots.layout(places).savefig("layout.png")
     """
     require_frame(frame, _COLUMNS, "isalab.layout")
     about = frame.attrs

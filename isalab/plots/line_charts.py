@@ -19,14 +19,37 @@ _LABEL_BOX = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
 
 
 def occupancy(frame: pd.DataFrame, ax: Axes | None = None) -> Figure:
-    """Draws rows of `isalab.occupancy_steps()` as a staircase for each target."""
+    """Draws how the waves on a SIMD fall as a kernel uses more of one resource.
+
+    Args:
+        frame: Rows of `isalab.occupancy_steps`, for one resource.
+        ax: The matplotlib axes to draw on. The default is a new figure.
+
+    Returns:
+        A matplotlib figure with a staircase for each target.
+
+    Example:
+        >>> isalab.plots.occupancy(isalab.occupancy_steps(["gfx942", "gfx1100"])).savefig("stairs.png")
+    """
     needed = ("target", "wave", "resource", "first", "last", "waves_per_simd")
     require_frame(frame, needed, "isalab.occupancy_steps()")
     return draw(charts.staircase(frame), ax)
 
 
 def generations(frame: pd.DataFrame, ax: Axes | None = None, *, measure: str = "tflops") -> Figure:
-    """Draws rows of `isalab.peaks()` as a line for each type. `measure` is as in `plots.peaks`."""
+    """Draws dense matrix throughput from one generation of devices to the next.
+
+    Args:
+        frame: Rows of `isalab.peaks`.
+        ax: The matplotlib axes to draw on. The default is a new figure.
+        measure: `"tflops"`, `"ops_per_clock"` or `"tflops_per_watt"`.
+
+    Returns:
+        A matplotlib figure with a line for each type.
+
+    Example:
+        >>> isalab.plots.generations(isalab.peaks(["MI100", "MI210", "MI300X"])).savefig("generations.png")
+    """
     measure = choice("measure", measure, MEASURES)
     needed = ("device", "target", "dtype", "sparse", "default_accumulator", "provenance", measure)
     require_frame(frame, needed, "isalab.peaks()")

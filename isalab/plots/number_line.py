@@ -18,9 +18,18 @@ _LINE_START, _LINE_LENGTH, _LINE_CHARACTERS = 0.09, 0.82, 78
 
 
 def number_line(frame: pd.DataFrame, ax: Axes | None = None) -> Figure:
-    """Draws `number_format(...).neighbours(bits)`. Several, concatenated, get a panel each.
+    """Draws a bit pattern with its fields, and its neighbours on the number line.
 
-    A `target` column, if you add one, goes into each panel's heading.
+    Args:
+        frame: The result of `number_format(...).neighbours`, or several of them concatenated. If you add a
+            `target` column, it goes into the headings.
+        ax: The matplotlib axes to draw on. The default is a new figure.
+
+    Returns:
+        A matplotlib figure with a panel for each pattern.
+
+    Example:
+        >>> isalab.plots.number_line(isalab.number_format("e4m3fn").neighbours(0x3C)).savefig("line.png")
     """
     require_frame(frame, ("format", "hex", "value", "kind", "steps"), "number_format(...).neighbours()")
     starts = (frame["steps"].diff() != 1) | (frame["format"] != frame["format"].shift()).fillna(True)

@@ -17,7 +17,19 @@ _SUBNORMAL = {"facecolor": "#56b4e9", "edgecolor": "white", "hatch": "///"}
 
 
 def number_ranges(frame: pd.DataFrame, ax: Axes | None = None) -> Figure:
-    """Draws the floating-point rows of `isalab.number_formats()`, from smallest to largest magnitude."""
+    """Draws the magnitudes that floating-point formats reach.
+
+    Args:
+        frame: Rows of `isalab.number_formats`. Integer formats are left out.
+        ax: The matplotlib axes to draw on. The default is a new figure.
+
+    Returns:
+        A matplotlib figure with a bar for each format, from its smallest subnormal to its largest value.
+
+    Example:
+        >>> formats = isalab.number_formats().loc[["fp16", "e5m2", "e4m3fn", "e2m1"]]
+        >>> isalab.plots.number_ranges(formats).savefig("ranges.png")
+    """
     require_frame(frame, _NEEDED, "isalab.number_formats()")
     floats = frame.dropna(subset="smallest_normal")
     require_frame(floats, _NEEDED, "isalab.number_formats()")

@@ -14,7 +14,21 @@ _MOST_POINTS = 4000
 
 
 def quantization(frame: pd.DataFrame, ax: Axes | None = None) -> Figure:
-    """Draws `quantize_mx(...).frame`. Of a large array it draws a sample, which keeps the largest errors."""
+    """Draws the error that block quantisation leaves in each element.
+
+    Of a large array it draws a sample, which keeps the largest errors.
+
+    Args:
+        frame: The `.frame` of `isalab.quantize_mx`.
+        ax: The matplotlib axes to draw on. The default is a new figure.
+
+    Returns:
+        A matplotlib figure of the error against the original value.
+
+    Example:
+        >>> weights = np.random.default_rng(0).normal(size=1024)
+        >>> isalab.plots.quantization(isalab.quantize_mx(weights, "fp4").frame).savefig("errors.png")
+    """
     require_frame(frame, ("original", "error", "outcome"), "isalab.quantize_mx(...).frame")
     figure, ax = canvas(ax, 11, 5.6)
     for outcome, (colour, marker) in _MARKS.items():

@@ -29,7 +29,19 @@ _LEGEND_COLUMNS = 5
 
 
 def peaks(frame: pd.DataFrame, ax: Axes | None = None, *, measure: str = "tflops") -> Figure:
-    """Draws rows of `isalab.peaks()`. `measure` is "tflops", "ops_per_clock" or "tflops_per_watt"."""
+    """Draws peak matrix throughput as bars.
+
+    Args:
+        frame: Rows of `isalab.peaks`.
+        ax: The matplotlib axes to draw on. The default is a new figure.
+        measure: `"tflops"`, `"ops_per_clock"` or `"tflops_per_watt"`.
+
+    Returns:
+        A matplotlib figure with a group of bars for each type.
+
+    Example:
+        >>> isalab.plots.peaks(isalab.peaks(["MI300X", "MI355X"], sparse=False)).savefig("peaks.png")
+    """
     require_frame(frame, _NEEDED, "isalab.peaks()")
     bars = arrange(frame, measure)
     is_small = (

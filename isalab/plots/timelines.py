@@ -13,11 +13,18 @@ _HATCHES = {STALL: "////", NOPS: "...."}
 
 
 def timeline(frame: pd.DataFrame, ax: Axes | None = None) -> Figure:
-    """One trip of one wave: a lane for each unit, with the worst stalls linked to their causes.
+    """Draws one trip of one wave through a loop, and links the worst stalls to their causes.
 
-    `frame` is the `.timeline` of `profile_kernel`.
+    Args:
+        frame: The `.timeline` of `isalab.profile_kernel`.
+        ax: The matplotlib axes to draw on. The default is a new figure.
 
-    >>> figure = isalab.plots.timeline(isalab.profile_kernel(isalab.example_kernel()).timeline)
+    Returns:
+        A matplotlib figure with a row for the wave and one for each unit.
+
+    Example:
+        >>> profile = isalab.profile_kernel(isalab.example_kernel())
+        >>> isalab.plots.timeline(profile.timeline).savefig("timeline.png")
     """
     require_frame(frame, COLUMNS, "profile_kernel(...).timeline")
     chart = timeline_chart(frame)

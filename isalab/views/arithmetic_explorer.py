@@ -41,9 +41,21 @@ _FIRST = EXAMPLES["Small beside large"]
 
 
 class ArithmeticExplorer(View):
-    """How each target adds up a · b + c: the products, their alignment, the lost bits and the rounding.
+    """Shows how each target adds up a · b + c: the products, the bits that are lost, and the rounding.
 
-    `a` and `b` are numbers, or text such as "1, 0.1, 1/3, 0x1p-20". See `isalab.inner_product`.
+    `.frame` is that of `isalab.inner_product`.
+
+    Args:
+        targets: One to six targets or devices.
+        dtype: The type of a and b, such as `"fp8"` or `"fp16"`.
+        a, b: Up to 128 numbers each, as a list or as text such as `"1, 0.1, 1/3, 0x1p-20"`.
+        c: The sum so far.
+        accumulator: The type of the sum: `"fp32"`, `"fp16"` or `"bf16"`.
+
+    Example:
+        >>> view = isalab.views.ArithmeticExplorer(["gfx942", "sm_90"], "fp16", [4096, 0.5], [4096, 1.5])
+        >>> view.code
+        "isalab.inner_product([4096, 0.5], [4096, 1.5], ['gfx942', 'sm_90'], 'fp16')"
     """
 
     targets = traitlets.Any().tag(state=True)

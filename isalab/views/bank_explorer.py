@@ -25,9 +25,24 @@ _PLAIN_FP16 = re.compile(r"v_(mfma|wmma)_f32_16x16x\d\d_?f16|mma.sync.aligned.m1
 
 
 class BankExplorer(View):
-    """A matrix operand's tile by LDS bank, with each padding and swizzle. See `isalab.lds_layouts`.
+    """Draws a matrix operand's tile by LDS bank, and ranks the paddings and swizzles of that tile.
 
-    `arrangement` is a `layout` of that table, or "best". `side` is "read" or "write".
+    `.frame` is that of `isalab.lds_layouts`.
+
+    Args:
+        instruction: The matrix instruction that uses the tile.
+        target: A target or device.
+        operand: `"A"`, `"B"`, `"C"` or `"D"`.
+        rows, cols: The size of the tile, in elements.
+        major: Whether the tile is stored by `"row"` or by `"column"`. The default gives the widest reads.
+        arrangement: The layout to draw: a `layout` of the frame, or `"best"`.
+        side: The access to draw: `"read"` or `"write"`.
+        phase: The number of the group of lanes to mark in the tile.
+
+    Example:
+        >>> view = isalab.views.BankExplorer("v_mfma_f32_16x16x32_f16", "MI355X", "A", 64, 64)
+        >>> view.frame.set_index("layout").loc["plain", "read_ways"].item()
+        4
     """
 
     instruction = traitlets.Any().tag(state=True)

@@ -36,13 +36,23 @@ _STATIC_COLUMNS = 10  # What fits a printed page.
 
 
 class CatalogBrowser(View):
-    """A bundled table with search and filters. `frame` has the matching rows of all pages.
+    """Shows one of the bundled tables, with a search box and filters.
 
-    `kind` filters on the table's main grouping; `target` applies to intrinsics and matrix instructions.
-    `sort` is a column, with "-" before it for the largest first.
+    `.frame` has the matching rows of all pages.
 
-    >>> CatalogBrowser("devices", "cdna3", sort="-memory_gb").frame.index[0]
-    'MI325X'
+    Args:
+        table: `"formats"`, `"operand_types"`, `"intrinsics"`, `"matrix_instructions"`, `"enums"`,
+            `"capability_notes"`, `"targets"` or `"devices"`.
+        search: Words that each row must hold, as for `isalab.search`.
+        kind: Keeps one group of rows, such as a vendor or a type.
+        target: Keeps the intrinsics or the matrix instructions of this target.
+        sort: A column to sort by. With `-` before it, the largest come first.
+        page_size: The rows on a page.
+        page: The page to show, from 1.
+
+    Example:
+        >>> isalab.views.CatalogBrowser("devices", "cdna3", sort="-memory_gb").frame.index[0]
+        'MI325X'
     """
 
     table = traitlets.Any().tag(state=True)

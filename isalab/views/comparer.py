@@ -33,10 +33,25 @@ _OVERVIEW_TABLES = ("properties", "capabilities", "peaks", "rates", "cycles")
 
 
 class Comparer(View):
-    """Targets and devices side by side. `frame` is the capability grid, and `tables` has the rest.
+    """Shows targets and devices side by side, and what changes in a port from one to the next.
 
-    The other sections are frames of `compare`, from `targets[step]` to the next. `selected` is a mnemonic or
-    an encoding to draw on both, and `operand` picks the layout of a matrix instruction.
+    In the overview, `.frame` is the grid of capabilities, and `.tables` is the result of
+    `isalab.side_by_side`. In the other sections, `.frame` is that table of `isalab.compare`.
+
+    Args:
+        targets: Targets, devices, or results of `isalab.read_isa`.
+        differences_only: Leaves out the rows of the overview on which all agree.
+        rocm: The ROCm version for Tensile's capabilities. The default is the latest.
+        section: `"overview"`, `"hazards"`, `"instructions"` or `"encodings"`.
+        step: Outside the overview, the port goes from `targets[step]` to the next.
+        search: Words that the rows of such a section must hold.
+        selected: A mnemonic or an encoding to draw for both targets.
+        operand: The operand whose layout is drawn, if `selected` is a matrix instruction.
+
+    Example:
+        >>> view = isalab.views.Comparer(["MI300X", "MI355X"], section="hazards")
+        >>> view.frame["hazard"].iloc[0]
+        'FP8 flavour'
     """
 
     targets = traitlets.Any().tag(state=True)

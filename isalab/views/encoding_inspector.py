@@ -39,12 +39,21 @@ _SHOWN_IF_INVALID = 12  # Bytes: enough to flip an instruction back to life.
 
 
 class EncodingInspector(View):
-    """An instruction as text, as fields and as bits. Change any of them, and the others follow.
+    """Shows an instruction as text, as fields and as bits. Change one of them, and the others follow.
 
-    `machine_code` is hex, bytes or assembly. Of several instructions, it shows the one at the byte `offset`.
-    `other` reads the same bytes on a second target.
+    `.frame` is that of `isalab.fields`, and `.figure()` gives the diagram as a matplotlib figure.
 
-    >>> isalab.views.EncodingInspector("v_add_f32 v1, s2, v3", "gfx942", "gfx1100")
+    Args:
+        machine_code: Hex, bytes or assembly.
+        target: A target or device, or a result of `isalab.read_isa`.
+        other: A second target on which to read the same bytes.
+        offset: Of several instructions, the one that starts at this byte is shown.
+        order: Whether ambiguous hex is `"bytes"` or `"dwords"`.
+        wave: The wave size, on a target that has two.
+
+    Example:
+        >>> isalab.views.EncodingInspector("v_add_f32 v1, s2, v3", "gfx942", "gfx1100").code
+        "isalab.fields('02020602', 'gfx942')"
     """
 
     machine_code = traitlets.Any().tag(state=True)

@@ -18,9 +18,19 @@ from isalab.views.controls import BitStrip, Chips, reveal
 
 
 class EnumInspector(View):
-    """One value of an enum as bits, number and text. A cache policy shows on every generation at once.
+    """Shows one value of an enum as bits, number and text. A cache policy is read on every generation.
 
-    `value` takes a number or text, and `source` is a file to read enums from, as for `isalab.enum`.
+    `.frame` has the enum's cases. For a cache policy it is that of `isalab.cache_policies`.
+
+    Args:
+        enum: The name of an enum. The default is `"Gfx942CachePolicy"`, or the first one in `source`.
+        value: A number, or text such as `"sc0|sc1"`.
+        access: For a cache policy: `"load"`, `"store"` or `"atomic"`.
+        source: A file to read the enums from, as for `isalab.enum`.
+
+    Example:
+        >>> isalab.views.EnumInspector("Gfx942CachePolicy", "sc0|sc1").value
+        17
     """
 
     enum = traitlets.Any().tag(state=True)

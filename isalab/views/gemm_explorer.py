@@ -42,11 +42,29 @@ _MOST_DEVICES = 5
 
 
 class GemmExplorer(View):
-    """One shape on several devices: its roofline, a sweep, and where the time goes.
+    """Estimates one GEMM, or those of a whole model, on several devices, and shows where the time goes.
 
-    The arguments are those of `isalab.estimate_gemm`. `timings` replaces the bundled measurements.
-    With `model`, the name of an example such as "DeepSeek-V3", or `config`, a config.json, it compares the
-    devices on that model's GEMMs. `tokens` and `tensor_parallel` are those of `isalab.model_gemms`.
+    `.frame` is that of `isalab.estimate_gemm`. With a model, it is that of `isalab.model_gemms`.
+
+    Args:
+        devices: One to five devices, as names or results of `isalab.custom_device`.
+        m, n, k, batch: The sizes.
+        dtype: The type of A and B.
+        block_scaled: Whether A and B have block scales.
+        tile: A workgroup's tile, such as `"128x128"`. The default is the fastest.
+        along: The size that the sweep varies: `"m"`, `"n"` or `"k"`.
+        log: Gives the sweep a logarithmic axis.
+        timings: A file or a frame of measurements, to draw in place of the bundled ones.
+        model: An example model, such as `"DeepSeek-V3"`, to show in place of one GEMM.
+        config: Your own model: the path of its config.json, or a dict.
+        config_text: The text of a config.json. It applies when `model` is `"your config.json"`.
+        tokens: The tokens in one pass through the model.
+        tensor_parallel: The number of GPUs that share the model.
+
+    Example:
+        >>> view = isalab.views.GemmExplorer(["MI300X", "MI355X"], 16, 8192, 8192, "bf16")
+        >>> view.frame["bound"].tolist()
+        ['memory', 'memory']
     """
 
     devices = traitlets.Any().tag(state=True)

@@ -23,7 +23,18 @@ _MOST_ROWS = 200
 
 
 class InstructionBrowser(View):
-    """Searches mnemonics, groups and encodings, and shows which targets have each match."""
+    """Searches the instructions, and shows which targets have each match.
+
+    `.frame` is that of `isalab.search_instructions`.
+
+    Args:
+        search: Words to look for in mnemonics, groups, encodings and summaries.
+        targets: The targets to give a column each.
+
+    Example:
+        >>> isalab.views.InstructionBrowser("xf32 32x32", ["gfx942", "gfx950"]).frame.index.tolist()
+        ['v_mfma_f32_32x32x4_xf32']
+    """
 
     search = traitlets.Unicode().tag(state=True)
     targets = traitlets.Any().tag(state=True)

@@ -19,7 +19,18 @@ _MOST_MATCHES = 40
 
 
 class InstructionExplainer(View):
-    """What an instruction does. Words that name no instruction are searched for. See `isalab.describe`."""
+    """Says what an instruction does, with a computed example and a picture.
+
+    `.frame` is the example of `isalab.describe`. Words that name no instruction are searched for.
+
+    Args:
+        instruction: A mnemonic, a line of assembly, a modifier, or words such as `"transpose"`.
+        target: A target or device.
+
+    Example:
+        >>> isalab.views.InstructionExplainer("v_perm_b32", "MI300X").code
+        "isalab.describe('v_perm_b32', 'gfx942').example"
+    """
 
     instruction = traitlets.Unicode().tag(state=True)
     target = traitlets.Any().tag(state=True)

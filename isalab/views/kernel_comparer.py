@@ -21,9 +21,20 @@ _EXAMPLES = {"old": "gemm_fp8.s", "new": "gemm_fp8_prefetch.s"}
 
 
 class KernelComparer(View):
-    """Two builds: what changed in each kernel, and the hot loops side by side. See `isalab.diff_kernels`.
+    """Compares two builds: what changed in each kernel, and the hot loops side by side.
 
-    `pair` is a value of that function's column. By default it is the first kernel that got worse.
+    `.frame` has one kernel's rows of `isalab.diff_kernels`.
+
+    Args:
+        old, new: A file, a folder or a Triton cache for each build. The default is a pair of examples.
+        pair: The kernel to show, by the frame's `pair` column. By default it is the one with the most
+            measures that got worse.
+        measures: `"changed"` or `"all"`.
+
+    Example:
+        >>> cycles = isalab.views.KernelComparer().frame.set_index("measure").loc["cycles"]
+        >>> bool(cycles["new"] < cycles["old"])
+        True
     """
 
     old = traitlets.Unicode().tag(state=True, file=True)

@@ -39,11 +39,24 @@ _FRESH: State = {"page": 1, "loop": None, "device": None, "waves": None}
 
 
 class KernelViewer(View):
-    """One kernel of a file or a folder: why its loop is slow, its faults, its port findings and its listing.
+    """Shows one kernel: why its loop is slow, its faults, what breaks in a port, and its listing.
 
-    `kernel` is a row number of `read_kernels`, or a name or part of one. `frame` is the listing. `loop`,
-    `device`, `waves` and `memory_latency` are those of `profile_kernel`. `whole_file` checks the port of
-    every kernel, however many there are.
+    `.frame` is the listing. `.profile` is the result of `isalab.profile_kernel`, and `.findings` is that of
+    `isalab.check_port`.
+
+    Args:
+        path: A code object, a library, an assembly file or a folder. The default is an example.
+        kernel: A row number of `isalab.read_kernels`, or a kernel's name or a part of it.
+        to: The target of the port check. With None there is no check.
+        rows: The rows of the listing: `"all"`, `"loops"`, `"timeline"`, `"matrix"` or `"findings"`.
+        page: The page of a long listing, from 1.
+        loop, device, waves, memory_latency: What the timeline assumes, as for `isalab.profile_kernel`.
+        whole_file: Checks the port of every kernel, even in a large file.
+
+    Example:
+        >>> view = isalab.views.KernelViewer(isalab.example_kernel(), to="MI355X", rows="matrix")
+        >>> view.frame["mnemonic"].iloc[0], view.findings["finding"].iloc[0]
+        ('v_mfma_f32_16x16x32_fp8_fp8', 'FP8 flavour')
     """
 
     path = traitlets.Unicode().tag(state=True, file=True)

@@ -39,11 +39,25 @@ _ORDER_LABELS = {"hardware": "hardware", "iree": "IREE", "rocjitsu": "rocjitsu"}
 
 
 class LayoutExplorer(View):
-    """A matrix and its registers, linked. The arguments are those of `isalab.layout`.
+    """Draws a matrix operand beside the registers that hold it. Point at one to find the place in the other.
 
-    `versus` is a second target to compare with. `element`, such as "A[3][5]", is pinned in the pictures.
+    `.frame` is that of `isalab.layout`, and `.figure()` gives the picture as a matplotlib figure.
 
-    >>> view = LayoutExplorer("wgmma.m64n16k16.f32.f16.f16", "H100", element="D[19][5]")
+    Args:
+        instruction: A matrix instruction, by any name that `isalab.layout` takes.
+        target: A target or device.
+        operand: `"A"`, `"B"`, `"C"` or `"D"`. A sparse instruction also has `"K"`, and a scaled one `"SA"`
+            and `"SB"`.
+        wave: The wave size, on a target that has two.
+        order: The order of K, as for `isalab.layout`.
+        versus: A second target to compare with.
+        element: An element to pin in the pictures, such as `"A[3][5]"`.
+        **modifiers: Those of `isalab.layout`, such as `blgp=1`.
+
+    Example:
+        >>> view = isalab.views.LayoutExplorer("v_mfma_f32_16x16x32_fp8_fp8", "MI300X", element="A[3][10]")
+        >>> view.frame.query("row == 3 and col == 10")["lane"].item()
+        19
     """
 
     instruction = traitlets.Any().tag(state=True)

@@ -34,9 +34,21 @@ class _FieldStrip(BitStrip):
 
 
 class NumberExplorer(View):
-    """One number as bits, fields and value, among its neighbours and on other targets.
+    """Shows one number as bits, fields and value, among its neighbours, and as other targets read it.
 
-    Give `bits` or a `value` to encode. "fp8" and "bf8" take the flavour of the first of `targets`.
+    `.frame` has the neighbours, and `.figure()` gives the picture as a matplotlib figure.
+
+    Args:
+        format: A number format. `"fp8"` and `"bf8"` take the flavour of the first of `targets`.
+        bits: A bit pattern.
+        value: A value to encode, in place of `bits`.
+        targets: The targets on which to read an 8-bit float.
+        rounding: How `value` is rounded, such as `"nearest_even"`.
+        saturate: Makes a `value` that is too large the largest finite one.
+
+    Example:
+        >>> hex(isalab.views.NumberExplorer("e4m3fn", value=448).bits)
+        '0x7e'
     """
 
     format = traitlets.Any().tag(state=True)

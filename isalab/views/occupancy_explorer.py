@@ -31,7 +31,24 @@ _DEFAULTS = {"agprs": 0, "sgprs": 0, "lds_bytes": 0, "workgroup_size": 256, "bar
 
 
 class OccupancyExplorer(View):
-    """A kernel's place on the occupancy staircase of several targets. See `isalab.occupancy`."""
+    """Shows how many waves of a kernel fit on several targets, and what to give up for one more.
+
+    `.frame` is that of `isalab.occupancies`.
+
+    Args:
+        targets: Targets or devices.
+        vgprs, agprs, sgprs: The registers that a wave uses.
+        lds_bytes: The LDS that a workgroup uses.
+        workgroup_size: The lanes of a workgroup.
+        wave: The wave size, on targets that have two.
+        resource: What the staircase is drawn against: `"vgprs"`, `"agprs"`, `"sgprs"` or `"lds_bytes"`.
+        cu_mode: On RDNA, keeps each workgroup in one CU.
+        barriers: On NVIDIA, the barriers that a block uses.
+
+    Example:
+        >>> isalab.views.OccupancyExplorer(["MI300X", "gfx1100"], vgprs=128).frame["waves_per_simd"].tolist()
+        [4, 10]
+    """
 
     targets = traitlets.Any().tag(state=True)
     resource = traitlets.Any().tag(state=True)

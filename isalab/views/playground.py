@@ -42,9 +42,22 @@ class Editor(anywidget.AnyWidget):
 
 
 class Playground(View):
-    """Steps through assembly, forwards and backwards, and shows each lane. See `isalab.step_through`.
+    """Steps through assembly, forwards and backwards, and shows the registers of every lane.
 
-    `text` defaults to a worked example. `steps=None` runs to the end. `show` is a type such as "f32".
+    `.frame` has the registers as text, from `isalab.step_through`. The cell magic `%%isa TARGET` opens this view.
+
+    Args:
+        text: The assembly. The default is a worked example.
+        target: A target or device.
+        steps: How many instructions have run. With None, the code runs to its end.
+        wave: The wave size, on a target that has two.
+        breakpoints: The lines at which the Run button stops.
+        show: The type to show registers as, such as `"f32"`. With `"auto"`, the instructions decide.
+
+    Example:
+        >>> view = isalab.views.Playground("v_add_u32 v1, v0, v0", "MI300X", steps=None)
+        >>> view.frame["v1"].head(4).tolist()
+        ['0', '2', '4', '6']
     """
 
     text = traitlets.Any().tag(state=True)

@@ -29,7 +29,21 @@ _ALL = "all"
 
 
 class ThroughputExplorer(View):
-    """Peak matrix throughput as bars, each with its sum. The arguments are those of `isalab.peaks`."""
+    """Draws peak matrix throughput as bars. Each bar opens to show its instruction and its sources.
+
+    `.frame` is that of `isalab.peaks`, and `.figure()` gives the bars as a matplotlib figure.
+
+    Args:
+        devices: The devices to compare.
+        dtypes: The input types. The default is all.
+        sparse: False for dense rates, True for sparse ones, or None for both.
+        measure: `"tflops"`, `"ops_per_clock"` or `"tflops_per_watt"`.
+        by: `"dtype"` for each type's fastest instruction, or `"instruction"` for all.
+
+    Example:
+        >>> isalab.views.ThroughputExplorer(["MI300X", "MI355X"], ["bf16"]).frame["tflops"].round().tolist()
+        [1307.0, 2517.0]
+    """
 
     devices = traitlets.Any().tag(state=True)
     dtypes = traitlets.Any().tag(state=True)

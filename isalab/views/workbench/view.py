@@ -31,14 +31,19 @@ _SUGGESTIONS = (
 
 
 class Workbench(View):
-    """Every view as a tab, with one choice of target or device, and a box that finds the right tab.
+    """Has every view as a tab, with one choice of target, and a search box that finds the right tab.
 
-    `search` takes a mnemonic, an enum or its case, a number format, a device, hex or a GEMM's shape.
-    `link` is an address copied from `isalab app`, and takes the place of the other arguments.
-    `view` is the open tab's view; `frame` and `code` are that view's.
+    `.view` is the open tab's view, and `.frame` and `.code` are that view's. `.link` is its state as text.
 
-    >>> Workbench("MI300X", search="0x7e e4m3").tab
-    'Numbers'
+    Args:
+        target: The target or device that all tabs follow.
+        tab: The tab to open, such as `"Layouts"`. `"Start"` lists them all.
+        search: A mnemonic, an enum or its case, a number format, a device, hex, or a GEMM's shape.
+        link: An address copied from `isalab app`. It takes the place of the other arguments.
+
+    Example:
+        >>> isalab.views.Workbench("MI300X", search="0x7e e4m3").tab
+        'Numbers'
     """
 
     target = traitlets.Any().tag(state=True)
