@@ -53,9 +53,26 @@ class CachePolicy:
 
 
 def cache_policy(aux: int | str, target: TargetLike, access: str = "load") -> CachePolicy:
-    """Decodes `aux`, a number or MLIR's text for one, for a "load", "store" or "atomic" on `target`.
+    """What the `aux` operand of a buffer intrinsic does on a target.
 
-    The result has MLIR's `.text`, the assembly `.modifiers`, the `.meaning`, and the `.ignored_bits`.
+    For an atomic, it assumes that the result is unused. Otherwise the compiler also sets the return bit.
+
+    Args:
+        aux: A number, or MLIR's text for one, such as `"sc0|sc1"`.
+        target: An AMD target or device.
+        access: `"load"`, `"store"` or `"atomic"`.
+
+    Returns:
+        An object with MLIR's `.text` and `.enum`, the assembly `.modifiers`, and the `.meaning`.
+        `.ignored_bits` lists the bits that have no effect, and `.ignored` says so in words.
+
+    Example:
+        >>> isalab.cache_policy(17, "gfx1100")
+        aux=17 (0x11) on a gfx1100 load
+          MLIR      glc|scc (PreGfx12CachePolicy)
+          Assembly  glc
+          Meaning   Device scope: skips L0 and L1 and reads from L2.
+          Ignored   Bit 4 (scc) is dropped without a warning.
     """
     found = find_target(target)
     access = choice("access", access, ACCESSES)
@@ -81,9 +98,19 @@ def cache_policy(aux: int | str, target: TargetLike, access: str = "load") -> Ca
 
 
 def cache_policies(aux: int, access: str = "load") -> pd.DataFrame:
-    """The same number on every AMD generation: a row for each set of architectures that read it alike.
+    """What one `aux` value does on every AMD generation.
 
-    `aux` is the operand of a buffer intrinsic, and `access` is "load", "store" or "atomic".
+    Args:
+        aux: The operand of a buffer intrinsic, as a number.
+        access: `"load"`, `"store"` or `"atomic"`.
+
+    Returns:
+        A row for each set of architectures that read `aux` alike. The columns are its `targets`, and the
+        `enum`, `text`, `modifiers`, `meaning` and `ignored` of `cache_policy`.
+
+    Example:
+        >>> isalab.cache_policies(2).modifiers[["CDNA2", "CDNA3, CDNA4", "RDNA4"]].tolist()
+        ['slc', 'nt', 'th:TH_LOAD_HT']
     """
     number = as_integer(aux)
     rows = []

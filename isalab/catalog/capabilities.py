@@ -11,16 +11,38 @@ from isalab.sources.tensile_capabilities import RocmLike, capabilities_frame, ro
 
 
 def capabilities(rocm: RocmLike = None) -> pd.DataFrame:
-    """A row per target with Tensile's assembler capabilities, exactly as it has them.
+    """Tensile's assembler capabilities, exactly as Tensile has them.
 
-    `rocm`, such as "6.3", picks the version (default: the newest). Some columns do not mean what their names
-    say: see `capability_notes()`.
+    A capability says what assembled, not what the hardware has. `capability_notes` says which columns
+    mislead.
+
+    Args:
+        rocm: A ROCm version such as `"6.3"`. The default is the newest.
+
+    Returns:
+        A row per target, and a column per capability.
+
+    Example:
+        >>> isalab.capabilities().loc[["gfx942", "gfx1100"], ["HasMFMA", "HasWMMA"]]
+                 HasMFMA  HasWMMA
+        target
+        gfx942      True    False
+        gfx1100    False     True
     """
     return capabilities_frame(list(capability_rows(rocm).values()))
 
 
 def capability_notes() -> pd.DataFrame:
-    """What each capability means, the assembly that Tensile tries for it, and where that misleads."""
+    """What each of Tensile's capabilities means.
+
+    Returns:
+        A row per capability, with its `meaning` and the `probe` that Tensile assembles to find it.
+        `caveat` is set where the name misleads.
+
+    Example:
+        >>> isalab.capability_notes().loc["v_fmac_f16", "caveat"]
+        'The probe is v_fma_f16 with an operand missing, so it fails even where v_fmac_f16 exists.'
+    """
     columns = dict.fromkeys(("capability", "group", "meaning", "probe", "caveat"), "string")
     return build_frame(notes().values(), columns, index="capability")
 

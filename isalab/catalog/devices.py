@@ -64,7 +64,21 @@ def devices_of(*targets: str) -> list[Device]:
 
 
 def devices() -> pd.DataFrame:
-    """Every known device: its target, units, clocks and memory, and where the figures come from."""
+    """Every known device, with its figures and their sources.
+
+    MI250 and MI250X are listed as whole boards, with two `dies`.
+
+    Returns:
+        A row per device, with its `target`, clocks, memory, caches and power. `unit` says whether
+        `compute_units` counts CUs, WGPs or SMs. `provenance` is `vendor` or `second-hand`.
+
+    Example:
+        >>> isalab.devices().loc[["MI300X", "H100 SXM"], ["target", "compute_units", "unit", "memory_gb"]]
+                  target  compute_units unit  memory_gb
+        device
+        MI300X    gfx942            304   CU        192
+        H100 SXM   sm_90            132   SM         80
+    """
     rows = []
     for device in all_devices().values():
         architecture = all_targets()[device.target].architecture

@@ -45,7 +45,16 @@ class Enum:
         }
 
     def format(self, value: int) -> str:
-        """The text that MLIR prints for `value`."""
+        """The text that MLIR prints for a value.
+
+        Args:
+            value: A whole number. In a bit enum, a negative one is read as two's complement, as LLVM IR
+                prints it. A value that the enum lacks is an error.
+
+        Example:
+            >>> isalab.enum("SchedGroupMask").format(0x108)
+            'mfma_wmma|ds_read'
+        """
         number = as_integer(value)
         if self.kind == "bit":
             return self._definition.separator.join(self._flag_texts(number))
@@ -57,7 +66,16 @@ class Enum:
         raise IsalabError(f"{number} is no value of {self.name}. Nearest: {hint}.")
 
     def parse(self, text: str) -> int:
-        """The value of `text`. Like MLIR, it minds letter case and allows spaces only around flags."""
+        """The value of a text, read as strictly as MLIR reads it.
+
+        Args:
+            text: A case, or flags with the enum's separator between them. Letter case matters, and `none`
+                must stand alone.
+
+        Example:
+            >>> isalab.enum("Gfx12CachePolicy").parse("scope_sys|lu")
+            27
+        """
         if not isinstance(text, str):
             raise IsalabError(f"Expected text to parse as {self.name}, got {text!r}.")
         values = {case.text: case.value for case in reversed(self._definition.cases)}
@@ -78,9 +96,18 @@ class Enum:
         return total
 
     def read(self, typed: int | str) -> int:
-        """A value as people give it: a number, `0x11`, `~2`, or flags in any case with any separator.
+        """The value of whatever a person typed.
 
-        Only text is checked against the enum; `format` checks a number.
+        A number is returned as it is. `format` checks that the enum has it.
+
+        Args:
+            typed: A number, or text such as `"0x11"` or `"~2"`. Or flags in any letter case, with spaces,
+                commas or bars between them.
+
+        Example:
+            >>> policy = isalab.enum("Gfx12CachePolicy")
+            >>> policy.read("LU, scope_sys"), policy.read("0x1b")
+            (27, 27)
         """
         if not isinstance(typed, str):
             return as_integer(typed)
@@ -120,15 +147,38 @@ class Enum:
 
 
 def enums() -> pd.DataFrame:
-    """A row per case of the ROCDL and IREE GPU enums."""
+    """The cases of MLIR's ROCDL enums and of IREE's GPU enums.
+
+    Returns:
+        A row per case, with its `dialect`, `enum`, text (`case`), C++ `symbol` and `value`. `kind` is `int`
+        or `bit`. `role` is `value` in an int enum. In a bit enum it is `none`, `bit`, `group`, or `mask` for
+        a case that is given as a number.
+
+    Example:
+        >>> isalab.enums().query("enum == 'SchedGroupMask'")[["case", "value", "role"]].head(3)
+                              case  value  role
+        58                    none      0  none
+        59  non_mem_non_sideeffect      1   bit
+        60                    valu      2   bit
+    """
     return cases_frame(bundled_definitions())
 
 
 def enum(name: str, source: PathLike | None = None, *, include_dirs: Folders = ()) -> Enum:
-    """One enum: a bundled one, or one from the TableGen or `.cpp.inc` file at `source`.
+    """One MLIR enum, which prints and parses values as MLIR does.
 
-    `name` is as in `enums()`, such as "SchedGroupMask". The result has `.format(value)`, `.parse(text)` and
-    `.cases`. `include_dirs` are folders to find the includes of `source` in.
+    Args:
+        name: As in `enums()`, such as `"SchedGroupMask"`. `"rocdl.sched_group_mask"` works too.
+        source: The path of a TableGen or `.cpp.inc` file to take it from. The default is the bundled enums.
+        include_dirs: Folders in which to look for the includes of `source`.
+
+    Returns:
+        An object with `.format`, `.parse` and `.read`, and the frame `.cases`. It also has `.name`,
+        `.dialect`, `.kind`, `.width` and `.summary`. A bit enum has `.valid_bits` and `.bit_names()`.
+
+    Example:
+        >>> isalab.enum("Gfx12CachePolicy").format(27)
+        'scope_sys|lu'
     """
     definitions = bundled_definitions() if source is None else read_enum_definitions(source, include_dirs)
     return Enum(find_definition(name, definitions))

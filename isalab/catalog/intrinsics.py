@@ -30,9 +30,19 @@ _COLUMNS = {
 
 
 def intrinsics(target: TargetLike | None = None) -> pd.DataFrame:
-    """IREE's native, virtual and scaled MMA intrinsics: all of them, or those of one target.
+    """IREE's native, virtual and scaled MMA intrinsics.
 
-    The `value_` columns are the four hex digits of `value`, read by IREE's own numbering.
+    Args:
+        target: Keeps only the intrinsics of this target. It is an error if the target has a matrix unit and
+            IREE's description of it is not bundled.
+
+    Returns:
+        A row per intrinsic, with its `kind`, `value`, shape, types and `targets`. The `value_` columns read
+        the four hex digits of `value` by IREE's own numbering.
+
+    Example:
+        >>> isalab.intrinsics("gfx942").loc["MFMA_F32_32x32x8_F16", ["m", "n", "k", "a_type"]].to_dict()
+        {'m': 32, 'n': 32, 'k': 8, 'a_type': 'f16'}
     """
     rows = intrinsic_rows()
     if target is not None:

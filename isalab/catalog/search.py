@@ -22,12 +22,21 @@ _ALSO = {
 
 
 def search(frame: pd.DataFrame, words: str) -> pd.DataFrame:
-    """The rows of `frame` that contain all the `words` somewhere, the index included, in any letter case.
+    """The rows of any table that contain every one of some words.
 
-    A shape such as 32x32x8 matches whole, an enum's value also in hex, and a true cell by its column's name.
+    Letter case does not matter, and the index is searched too. A shape such as `32x32x8` must match whole.
+    An enum's value also matches in hex. A true cell matches the name of its column.
 
-    >>> list(search(isalab.intrinsics(), "0x1010").index)
-    ['MFMA_F32_16x16x4_F32']
+    Args:
+        frame: A DataFrame, such as `intrinsics()`.
+        words: The words, with spaces between them.
+
+    Returns:
+        A copy of the matching rows.
+
+    Example:
+        >>> list(isalab.search(isalab.intrinsics(), "0x1010").index)
+        ['MFMA_F32_16x16x4_F32']
     """
     if not isinstance(frame, pd.DataFrame):
         raise IsalabError(f"search takes a DataFrame and then the words, not a {type(frame).__name__} first.")

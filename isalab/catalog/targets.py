@@ -135,5 +135,19 @@ def _occupancy_limits() -> dict[str, Row]:
 
 
 def targets() -> pd.DataFrame:
-    """Every known target: vendor, architecture, wave sizes, FP8 flavour and limits."""
+    """Every known compiler target, with its architecture and limits.
+
+    Returns:
+        A row per target. `fp8` is `FNUZ`, `OCP` or `none`. The first of `wave_sizes` is the default.
+        `max_lds_bytes` is per workgroup. The columns `compute_bitwidths` to `dot_product_ops` hold values
+        of IREE's enums, which `enum` can format.
+
+    Example:
+        >>> isalab.targets().loc[["gfx942", "gfx950", "gfx1201"], ["architecture", "fp8", "max_lds_bytes"]]
+                architecture   fp8  max_lds_bytes
+        target
+        gfx942         CDNA3  FNUZ          65536
+        gfx950         CDNA4   OCP         163840
+        gfx1201        RDNA4   OCP          65536
+    """
     return build_frame(target_rows().values(), _COLUMNS, index="target")

@@ -38,14 +38,27 @@ _OVERLOADS = re.compile(r"(?:\.(?:v\d+)?(?:b?f|i)\d+)$")
 def crosswalk(
     name: str | None = None, target: TargetLike | None = None, *, wave: int | None = None
 ) -> pd.DataFrame:
-    """Every name of a matrix instruction, with a row for each target and wave size that has it.
+    """A matrix instruction's names in assembly, IREE, LLVM, clang and MLIR.
 
-    `name` is a mnemonic in any generation's spelling, an IREE or LLVM intrinsic, a clang builtin or a
-    ROCDL op, or for NVIDIA a name from PTX or CuTe, alone or in a pasted line. Without one, all instructions
-    are listed: NVIDIA's at their largest N, and with the same type for A and B.
+    Args:
+        name: Any one of its names, alone or in a pasted line. For NVIDIA, it is a name from PTX, CuTe or
+            LLVM. The default lists all instructions, with NVIDIA's at their largest N and one type for A
+            and B.
+        target: Keeps only this target or device. If it lacks the instruction, the error names the nearest.
+        wave: Keeps only this wave size.
 
-    >>> crosswalk("SM80_16x8x16_F32BF16BF16F32_TN", "A100").llvm_intrinsic.item()
-    'llvm.nvvm.mma.m16n8k16.row.col.bf16'
+    Returns:
+        A row per target and wave size, with the names `instruction`, `iree_intrinsic`, `llvm_intrinsic`,
+        `clang_builtin` and `rocdl_op`. `a_vector` to `d_vector` are one lane's operands in LLVM's types.
+        `note` says why a name is missing.
+
+    Example:
+        >>> isalab.crosswalk("rocdl.wmma.f32.16x16x16.f16", "gfx1201")[["wave", "clang_builtin", "a_vector"]]
+           wave                                     clang_builtin    a_vector
+        0    32  __builtin_amdgcn_wmma_f32_16x16x16_f16_w32_gfx12  <8 x half>
+        1    64  __builtin_amdgcn_wmma_f32_16x16x16_f16_w64_gfx12  <4 x half>
+        >>> isalab.crosswalk("SM80_16x8x16_F32BF16BF16F32_TN", "A100").llvm_intrinsic.item()
+        'llvm.nvvm.mma.m16n8k16.row.col.bf16'
     """
     found = None if target is None else find_target(target)
     intrinsic = None if name is None else _iree_intrinsic(name)

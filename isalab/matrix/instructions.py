@@ -87,10 +87,27 @@ class MatrixInstruction:
 
 
 def matrix_instructions(target: TargetLike | None = None, *, wave: int | None = None) -> pd.DataFrame:
-    """The matrix instructions of one target or of all, with registers for `wave` (default: the target's).
+    """The matrix instructions, with their shapes, types, cycles and registers.
 
-    An F8F6F4 instruction has a row for each operand format, and `condition` says when its cycles hold.
-    NVIDIA has a row for each rate and product line, and then its named instructions, which have no rate.
+    An F8F6F4 instruction has a row each for fp8, fp6 and fp4, and `condition` says when its cycles hold.
+    NVIDIA has a row for each rate and product line. Its named instructions follow, with no rate.
+
+    Args:
+        target: A target or a device. The default is all targets.
+        wave: The wave size for the register counts. The default is the target's.
+
+    Returns:
+        A row per instruction. The main columns are `m`, `n`, `k`, `blocks`, `dtype`, `accumulator`, `sparse`
+        and `regs_a` to `regs_d`. `cycles` is on one SIMD, and `ops_per_clock` is for one CU, WGP or SM.
+
+    Example:
+        >>> bf16 = isalab.matrix_instructions("MI300X").query("dtype == 'bf16' and blocks == 1")
+        >>> bf16[["instruction", "cycles", "ops_per_clock"]]
+                           instruction  cycles  ops_per_clock
+        0     v_mfma_f32_16x16x16_bf16      16           2048
+        20     v_mfma_f32_32x32x8_bf16      32           2048
+        32  v_smfmac_f32_16x16x32_bf16      16           4096
+        38  v_smfmac_f32_32x32x16_bf16      32           4096
     """
     if target is None:
         targets = [

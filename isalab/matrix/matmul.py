@@ -27,19 +27,33 @@ def matmul(
     promote_every: int | None = None,
     progress: bool = True,
 ) -> Array:
-    """A B + C as the target's matrix unit returns it, with K taken in order and padded with zeros.
+    """A B + C, with the very bits that a target's matrix unit returns.
 
-    A and B are rounded to `dtype`, which is one type or a pair. Stacks and vectors work as in `numpy.matmul`.
-    `instruction` defaults to the target's fastest. FP64 accumulates in FP64, and integers in int32.
+    K is taken in order, and padded with zeros to whole instructions. Where a target's arithmetic is not
+    published, a warning says what is assumed.
 
-    "mxfp8", "mxfp6", "mxfp4" and "nvfp4" quantise A and B along K. To choose the scales, pass results of
-    `quantize_mx`, or elements with the values `scale_a` (M, K / block) and `scale_b` (K / block, N).
-    `promote_every=128` starts from zero every 128 products, and adds those sums to C in FP32.
-    A product that takes over two seconds shows `progress`. Unpublished arithmetic gives a warning.
+    Args:
+        a, b: Matrices, stacks or vectors, as in `numpy.matmul`. They are rounded to `dtype`. Results of
+            `quantize_mx` along K work too.
+        target: A target or a device.
+        dtype: The type of the inputs, or a pair such as `("e4m3", "e5m2")`. `"mxfp8"`, `"mxfp6"`, `"mxfp4"`
+            and `"nvfp4"` quantise both along K.
+        c: Where the sum starts. It broadcasts to the result.
+        accumulator: `"fp32"`, `"fp16"` or `"bf16"`. FP64 inputs accumulate in FP64, and integers in int32.
+        instruction: A dense matrix instruction, which also sets the accumulator. The default is the
+            target's fastest.
+        scale_a, scale_b: The values of your own block scales, with the shapes (M, K / block) and
+            (K / block, N). `a` and `b` are then the elements.
+        promote_every: Starts from zero after this many products, and adds each partial sum to C in FP32.
+        progress: `False` hides the bar that a product of over two seconds shows.
 
-    >>> a = b = [256, 0.25]
-    >>> [float(matmul(a, b, target, "fp8")) for target in ("sm_90", "sm_100")]
-    [65536.0, 65536.0625]
+    Returns:
+        An array of the accumulator's type, or of float32 with `promote_every`.
+
+    Example:
+        >>> a = b = [256, 0.25]
+        >>> [float(isalab.matmul(a, b, target, "fp8")) for target in ("sm_90", "sm_100")]
+        [65536.0, 65536.0625]
     """
     scaling = _scaling_of(a, b)
     has_scales = scale_a is not None or scale_b is not None

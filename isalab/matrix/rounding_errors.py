@@ -37,14 +37,27 @@ def inner_product(
     accumulator: object = "fp32",
     instruction: str | None = None,
 ) -> pd.DataFrame:
-    """A row for each step by which each target adds up a · b + c. The arguments are those of `matmul`.
+    """The steps by which a matrix unit adds up a · b + c, and the bits that each step loses.
 
-    A step turns `exact` into `kept`, a multiple of 2^`last_bit`, and so loses `lost`. The last row of each
-    `group` is its rounded sum, which is the next group's C. A target's last `kept` is its result.
+    Args:
+        a, b: Two lists of numbers, of equal length.
+        targets: One target or device, or several.
+        dtype: The type of the inputs, as in `matmul`. It must be a float.
+        c: Where the sum starts.
+        accumulator, instruction: As in `matmul`.
 
-    >>> steps = inner_product([256, 0.25], [256, 0.25], "H100 SXM", "fp8")
-    >>> steps.set_index("term").lost.to_dict()
-    {'C': 0.0, 'a[0]·b[0]': 0.0, 'a[1]·b[1]': 0.0625, 'sum': 0.0}
+    Returns:
+        A row per target and step. A step turns `exact` into `kept`, a multiple of 2^`last_bit`, and so loses
+        `lost`. The last row of each `group` is its rounded sum, which is the next group's C. A target's last
+        `kept` is its result.
+
+    Example:
+        >>> isalab.inner_product([256, 0.25], [256, 0.25], "H100 SXM", "fp8")[["term", "kept", "lost"]]
+                term     kept    lost
+        0          C      0.0  0.0000
+        1  a[0]·b[0]  65536.0  0.0000
+        2  a[1]·b[1]      0.0  0.0625
+        3        sum  65536.0  0.0000
     """
     traces = {}
     for name, unit in _units(targets, dtype, accumulator, instruction).items():
@@ -83,15 +96,29 @@ def accumulation_error(
     promote_every: int | Iterable[int] | None = 128,
     accumulator: object = "fp32",
 ) -> pd.DataFrame:
-    """A row for each target and each K, doubling: the `error` of `matmul` on the first K columns of A.
+    """How the error of `matmul` grows with K.
 
-    `error` is the RMS error over the RMS of the exact results, which are those of the rounded inputs. `bias`
-    is the mean error on the same scale. Further rows move the sum to FP32 after each of `promote_every`.
-    A and B default to normal draws, with K up to 16,384. `plots.accumulation_error` draws the frame.
+    It measures only the adding: the exact results are those of the rounded inputs.
+    `plots.accumulation_error` draws the frame.
 
-    >>> errors = accumulation_error("H100 SXM", "fp8").query("k == 16384")
-    >>> errors.error.round(4).tolist()
-    [0.0029, 0.0001]
+    Args:
+        targets: One target or device, or several.
+        dtype: The type of the inputs, as in `matmul`. It must be a float.
+        a, b: Your own matrices. The default is normal draws, with K up to 16,384.
+        promote_every: Adds rows in which the sum moves to FP32 after this many products. It may be a list,
+            or `None` for no such rows.
+        accumulator: As in `matmul`.
+
+    Returns:
+        A row per `target`, `promote_every` and `k`, which doubles from 32. `error` is the RMS error over the
+        RMS result, and `bias` is the mean error on that scale. `assumed` marks unpublished arithmetic.
+
+    Example:
+        >>> errors = isalab.accumulation_error("H100 SXM", "fp8")
+        >>> errors.query("k == 16384")[["promote_every", "error"]].round(4)
+            promote_every   error
+        9            <NA>  0.0029
+        19            128  0.0001
     """
     left, right = sample(_LONGEST_K) if a is None and b is None else (as_floats(a), as_floats(b))
     if left.ndim != 2 or right.ndim != 2 or left.shape[1] != len(right) or not left.size * right.size:

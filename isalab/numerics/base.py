@@ -44,23 +44,68 @@ class NumberFormat(ABC):
     note: str | None
 
     def decode(self, bits: object) -> Any:
-        """The value of a bit pattern, or an array of values for an array of patterns."""
+        """The value of a bit pattern.
+
+        Args:
+            bits: A pattern or an array of them. A negative one is two's complement. As text, `"7e"`, `"126"`
+                and `"0 1111 110"` all mean `0x7e` in an 8-bit format.
+
+        Returns:
+            A Python number, or an array of float64 or of integers.
+
+        Example:
+            >>> isalab.number_format("e2m1").decode([0b0001, 0b0111, 0b1010])
+            array([ 0.5,  6. , -1. ])
+        """
         return unwrapped(self._decode(as_patterns(bits, self.bits, self.name)))
 
     def encode(self, value: object, *, rounding: str = "nearest_even", saturate: bool = False) -> Any:
-        """The bit pattern of a value, or an unsigned array of patterns for an array of values.
+        """The bit pattern of a value.
 
-        `rounding` is nearest_even, toward_zero, up or down. What is out of range goes as `overflow` says,
-        or with `saturate` becomes `min` or `max`.
+        Args:
+            value: A number or an array. NaN is an error in a format that has none.
+            rounding: `"nearest_even"`, `"toward_zero"`, `"up"` or `"down"`.
+            saturate: Clamps to `min` and `max`. Without it, `overflow` says what a larger value becomes.
+
+        Returns:
+            A Python integer, or an array of unsigned integers.
+
+        Example:
+            >>> hex(isalab.number_format("bf16").encode(0.1))
+            '0x3dcd'
         """
         return unwrapped(self._encode(value, choice("rounding", rounding, ROUNDINGS), saturate))
 
     def round(self, value: object, *, rounding: str = "nearest_even", saturate: bool = False) -> Any:
-        """What is left of a value once it is stored in this format."""
+        """What is left of a value once it is stored in this format.
+
+        Args:
+            value, rounding, saturate: As in `encode`.
+
+        Example:
+            >>> fp8 = isalab.number_format("fp8", "MI300X")
+            >>> fp8.round([0.3, 300]).tolist(), fp8.round(300, saturate=True)
+            ([0.3125, nan], 240.0)
+        """
         return self.decode(self.encode(value, rounding=rounding, saturate=saturate))
 
     def values(self, bits: object = None) -> pd.DataFrame:
-        """A row for every bit pattern, or for those in `bits`: its fields, its value and its kind."""
+        """A table of bit patterns and what they mean.
+
+        Args:
+            bits: The patterns to list. The default is all of them, which is an error above 19 bits.
+
+        Returns:
+            A row per pattern, with its `hex`, its fields, its `value` and its `kind`.
+
+        Example:
+            >>> isalab.number_format("e2m1").values().head(3)
+                 format  hex  sign  exponent  mantissa  value       kind
+            bits
+            0      e2m1  0x0     0         0         0    0.0       zero
+            1      e2m1  0x1     0         0         1    0.5  subnormal
+            2      e2m1  0x2     0         1         0    1.0     normal
+        """
         if bits is None:
             used = self.bits - self.ignored_bits
             if used > _WIDEST_TABLE:
@@ -85,7 +130,23 @@ class NumberFormat(ABC):
         return pd.DataFrame(columns, index=index)
 
     def neighbours(self, bits: object, count: int = 4) -> pd.DataFrame:
-        """Rows of `values` for a pattern and up to `count` on each side, `steps` away. NaN has none."""
+        """The values on each side of a bit pattern.
+
+        Args:
+            bits: One pattern. NaN has no neighbours.
+            count: How many to list on each side.
+
+        Returns:
+            Rows of `values` in rising order. `steps` is the distance from the pattern.
+
+        Example:
+            >>> isalab.number_format("e4m3fn").neighbours(0x38, count=1)[["hex", "value", "steps"]]
+                   hex   value  steps
+            bits
+            55    0x37  0.9375     -1
+            56    0x38  1.0000      0
+            57    0x39  1.1250      1
+        """
         pattern = as_pattern(bits, self.bits, self.name)
         if as_integer(count) < 0:
             raise IsalabError(f"count cannot be negative, got {count}.")
@@ -97,10 +158,27 @@ class NumberFormat(ABC):
         return self.values(list(around.values())).assign(steps=list(around))
 
     def explain(self, bits: object) -> str:
-        """How a pattern's fields give its value."""
+        """How the fields of a bit pattern give its value, as a line of text.
+
+        Args:
+            bits: One pattern.
+
+        Example:
+            >>> isalab.number_format("fp8", "MI300X").explain(0x7E)
+            '(1 + 6/8) × 2^(15 - 8) = 224'
+        """
         return self._explain(as_pattern(bits, self.bits, self.name))
 
     def hex(self, pattern: int) -> str:
+        """A bit pattern in hex, with as many digits as the format is wide.
+
+        Args:
+            pattern: An unsigned integer.
+
+        Example:
+            >>> isalab.number_format("fp16").hex(1)
+            '0x0001'
+        """
         return f"0x{pattern:0{-(-self.bits // 4)}x}"
 
     @property

@@ -46,10 +46,22 @@ _FP8 = re.compile(r"(?:ocp)?(?:(?P<amd>fp8|bf8)|(?:fp8|bf8)?(?P<fields>e4m3|e5m2
 
 
 def number_format(name: object, target: TargetLike | None = None) -> NumberFormat:
-    """A number format, by AMD's, MLIR's or numpy's name for it.
+    """A number format, which turns bit patterns into values and back.
 
-    "fp8" and "bf8" need the target, whose flavour they take. "e4m3" and "e5m2" follow a target too, and are
-    OCP's without one. The result has `.decode(bits)`, `.encode(value)`, `.round(value)` and `.values()`.
+    Args:
+        name: AMD's, MLIR's, numpy's or PyTorch's name, or a numpy type. `"fp8"` and `"bf8"` need a target.
+            `"e4m3"` and `"e5m2"` follow the target, and are OCP's without one.
+        target: The target or device whose FP8 flavour to take. A name that states the other flavour gives
+            a warning.
+
+    Returns:
+        An object with `.decode`, `.encode`, `.round`, `.values`, `.neighbours` and `.explain`. It also has
+        `.bits`, `.fields`, `.min`, `.max` and `.overflow`. A float format adds `.bias`, `.eps`,
+        `.smallest_normal`, `.smallest_subnormal`, `.has_nan`, `.has_infinity` and numpy's `.dtype`.
+
+    Example:
+        >>> [isalab.number_format("fp8", target).decode(0x7E) for target in ("gfx942", "gfx950")]
+        [224.0, 448.0]
     """
     found = None if target is None else find_target(target)
     if isinstance(name, NumberFormat):
@@ -79,7 +91,20 @@ def float_format(name: object) -> FloatFormat:
 
 
 def number_formats() -> pd.DataFrame:
-    """Every number format, with its fields, limits and special values. A limit that it lacks is NaN."""
+    """The number formats, with their fields, limits and special values.
+
+    Returns:
+        A row per format. The main columns are `bits`, `exponent_bits`, `mantissa_bits`, `bias`, `max`,
+        `smallest_normal`, `eps` and `overflow`. A limit that a format lacks is NaN.
+
+    Example:
+        >>> isalab.number_formats().loc[["e4m3fn", "e4m3fnuz", "e2m1"], ["bias", "max", "overflow"]]
+                  bias    max   overflow
+        name
+        e4m3fn       7  448.0        NaN
+        e4m3fnuz     8  240.0        NaN
+        e2m1         1    6.0  saturates
+    """
     never = dict.fromkeys(("has_infinity", "has_nan", "has_negative_zero"), False)
     rows = [
         {column: getattr(found, column, never.get(column)) for column in _COLUMNS}

@@ -106,15 +106,36 @@ def quantize_mx(
     rounding: str = "nearest_even",
     seed: int | np.random.Generator | None = None,
 ) -> Quantized:
-    """Quantises `array` in blocks along `axis`, and reports the error. The last block may be short.
+    """Quantises an array in blocks that share a scale, as the MX formats and NVFP4 do.
 
-    `element` is a format of at most 8 bits, and `scale` is "e8m0", "e5m3" or "e4m3". "nvfp4" is always FP4
-    with 16 to an "e4m3" scale, under one FP32 `tensor_scale`, by default fitted to the largest value.
-    `rule` picks each block's scale: "floor" (OCP's), "even", "ceil", "rceil" or "nearest".
-    `clip=False` means "rceil". `rounding` is that of the elements, and "stochastic" draws from `seed`.
+    A checkpoint and its kernel must pick their scales by the same `rule`.
 
-    >>> quantize_mx([28, 3.2, 0.5, -8], "mxfp4", rule="even").values.tolist()
-    [32.0, 4.0, 0.0, -8.0]
+    Args:
+        array: The values. NaN or infinity is an error.
+        element: A signed format of at most 8 bits, such as `"mxfp4"`, `"e3m2"` or `"int8"`. `"fp8"` and
+            `"bf8"` are OCP's here. `"nvfp4"` always has blocks of 16 and an `e4m3` scale.
+        block: How many elements share a scale. The last block may be short.
+        axis: The axis along which the blocks run.
+        scale: The format of the scales: `"e8m0"`, `"e5m3"` or `"e4m3"`.
+        clip: `False` picks scales that never clip. It selects the rule `"rceil"`.
+        rule: How a block's largest magnitude gives its scale: `"floor"`, `"even"`, `"ceil"`, `"rceil"` or
+            `"nearest"`. The default is OCP's `"floor"` for `e8m0`, and `"nearest"` for the other scales.
+        tensor_scale: One FP32 scale for the whole array. The default is 1. For NVFP4 it is fitted to the
+            largest magnitude.
+        rounding: How the elements round: `"nearest_even"`, `"toward_zero"`, `"up"`, `"down"` or
+            `"stochastic"`.
+        seed: A seed or a numpy Generator, for stochastic rounding.
+
+    Returns:
+        An object that shows as a report. It has the arrays `.values`, `.error`, `.element_bits`, `.scales`
+        and `.scale_bits`. `.frame` has a row per element, and `.summary` has the errors in figures.
+
+    Example:
+        >>> quantized = isalab.quantize_mx([28, 3.2, 0.5, -8], "mxfp4")
+        >>> quantized.values.tolist(), quantized.scales.tolist()
+        ([24.0, 4.0, 0.0, -8.0], [4.0])
+        >>> quantized.frame.outcome.tolist()
+        ['clipped', 'rounded', 'flushed to zero', 'exact']
     """
     is_nvfp4 = block_family(element) == "nv"
     element_format = element_format_of(element)

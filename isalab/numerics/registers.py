@@ -23,11 +23,26 @@ _PREFIX = "FMT_NUM_"
 def unpack_register(
     registers: object, format: object, target: TargetLike | None = None, *, signed: bool | None = None
 ) -> pd.DataFrame:
-    """A row for each element that one lane's registers hold, from the lowest bits up.
+    """Splits the registers of one lane into their elements.
 
-    `registers` is one number, a list or pasted hex with the lowest register first, or bytes in memory order.
-    `format` is a `FMT_NUM_` name, or a number format to fill the registers with. FP8 and BF8 need the
-    `target`, and IU4 and IU8 need `signed`.
+    Args:
+        registers: One number, a list or pasted hex with the lowest register first, or bytes in memory order.
+        format: A `FMT_NUM_` name from `formats()`, or a number format to fill the registers with.
+        target: The target or device. FP8 and BF8 need it for their flavour.
+        signed: Whether the elements have a sign. The IU4 and IU8 formats need it.
+
+    Returns:
+        A row per element, from the lowest bits up, with its `register`, `bit_offset`, `hex`, `value` and
+        `kind`.
+
+    Example:
+        >>> isalab.unpack_register("0x7e38c080", "FMT_NUM_PK4_FP8", "gfx942")[["bit_offset", "hex", "value"]]
+                 bit_offset   hex  value
+        element
+        0                 0  0x80    NaN
+        1                 8  0xc0   -1.0
+        2                16  0x38    0.5
+        3                24  0x7e  224.0
     """
     name = str(format).strip().upper()
     count = None

@@ -28,8 +28,28 @@ def read_enum_definitions(path: PathLike, include_dirs: Folders = ()) -> list[En
 
 
 def read_enums(path: PathLike, *, include_dirs: Folders = ()) -> pd.DataFrame:
-    """The enums that a TableGen file or a generated `.cpp.inc` defines, with the columns of `enums()`.
+    """The enums that your own TableGen file defines.
 
-    Includes are looked for in `include_dirs`, beside the file, and in the folders above it.
+    Includes only lend classes and cases: their own enums are not listed. A missing include is an error
+    only if an enum needs it.
+
+    Args:
+        path: An MLIR dialect's `.td` file, or the `.cpp.inc` that `mlir-tblgen -gen-enum-defs` wrote.
+        include_dirs: Folders in which to look for includes. The file's own folder and those above it are
+            searched after them.
+
+    Returns:
+        A row per case, with the columns of `enums()`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("Modes.td").write_text('''
+        ... def Mode : I32EnumAttr<"Mode", "", [
+        ...   I32EnumAttrCase<"Fast", 0, "fast">, I32EnumAttrCase<"Exact", 1, "exact">]>;
+        ... ''')
+        >>> isalab.read_enums("Modes.td")[["enum", "case", "value"]]
+           enum   case  value
+        0  Mode   fast      0
+        1  Mode  exact      1
     """
     return cases_frame(read_enum_definitions(path, include_dirs))

@@ -47,7 +47,26 @@ def gfx_name(version: tuple[int, ...]) -> str:
 
 
 def read_capabilities(path: PathLike, rocm: RocmLike = None) -> pd.DataFrame:
-    """The table in a Tensile `AsmCaps.py`, as `capabilities()` has it. The file is parsed, never run."""
+    """The table in your own copy of Tensile's `AsmCaps.py`.
+
+    The file is parsed, never run. It may define the function `getCapabilitiesCache` or the older dict
+    `CACHED_ASM_CAPS`.
+
+    Args:
+        path: The file.
+        rocm: A ROCm version such as `"6.3"`, for the function's conditions. The default is the newest.
+
+    Returns:
+        A row per target and a column per capability, as in `capabilities()`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("AsmCaps.py").write_text("CACHED_ASM_CAPS = {(9, 0, 10): {'HasMFMA': True}}")
+        >>> isalab.read_capabilities("AsmCaps.py")
+                HasMFMA
+        target
+        gfx90a     True
+    """
     return capabilities_frame(read_capability_rows(path, rocm))
 
 

@@ -10,7 +10,26 @@ from isalab.sources.text import SourceFile, open_source
 
 
 def read_formats(path: PathLike) -> pd.DataFrame:
-    """The formats of a tinygrad `common.py`, as `formats()` has them. The file is parsed, never run."""
+    """The data formats in your own copy of tinygrad's `runtime/autogen/amd/common.py`.
+
+    The file is parsed, never run.
+
+    Args:
+        path: The file.
+
+    Returns:
+        A row per format, with the columns of `formats()`.
+
+    Example:
+        >>> from pathlib import Path
+        >>> _ = Path("common.py").write_text('''
+        ... class Fmt(Enum):
+        ...     FMT_NUM_PK2_F16 = auto()
+        ... FMT_BITS = {Fmt.FMT_NUM_PK2_F16: 32}
+        ... ''')
+        >>> isalab.read_formats("common.py").description.to_dict()
+        {'FMT_NUM_PK2_F16': '2 × 16-bit float'}
+    """
     return formats_frame(read_format_bits(path))
 
 

@@ -129,17 +129,32 @@ def occupancy(
     cu_mode: bool = False,
     barriers: int = 1,
 ) -> Occupancy:
-    """Waves per SIMD, the resource that limits them, and what to free for the next step.
+    """How many waves of a kernel fit on a SIMD, what limits them, and what to free for more.
 
-    `vgprs` leaves out the AGPRs. `sgprs` is the total, with VCC and the like. `lds_bytes` is per workgroup.
-    `workgroup_size` counts lanes, and `wave` defaults to the target's. `cu_mode` is clang's `-mcumode`, which
-    matters only on RDNA. On NVIDIA, `vgprs` is a thread's registers, `lds_bytes` a block's static and dynamic
-    shared memory, and `barriers` its named barriers.
+    More of a resource than the target allows is an error.
 
-    >>> occupancy("gfx1100", 128).advice
-    'Free 8 VGPRs for 12 waves.'
-    >>> occupancy("H100", 128).resident_workgroups
-    2
+    Args:
+        target: A target or a device, AMD's or NVIDIA's. LLVM's generic targets work too.
+        vgprs: LLVM's `NumVgprs`, without the AGPRs. On NVIDIA, the registers of a thread.
+        agprs: LLVM's `NumAgprs`.
+        lds_bytes: The LDS of a workgroup. On NVIDIA, a block's static and dynamic shared memory.
+        workgroup_size: The lanes of a workgroup, or the threads of a block.
+        wave: 32 or 64. The default is the target's.
+        sgprs: LLVM's `TotalNumSgprs`, with VCC and the like.
+        cu_mode: `True` for an RDNA kernel that was built with `-mcumode`.
+        barriers: The named barriers of a block, on NVIDIA.
+
+    Returns:
+        An object with `.waves_per_simd`, which on AMD is the figure that LLVM prints. `.limit` names the
+        resource that sets it, and `.limits` has the waves that each resource alone allows.
+        `.resident_workgroups`, `.resident_waves` and `.fraction` count what can really launch on a CU, WGP
+        or SM. `.to_free` and `.advice` say how to reach the next step.
+
+    Example:
+        >>> isalab.occupancy("gfx1100", 128)
+        gfx1100, wave32: 10 of 16 waves per SIMD, limited by vector registers. Free 8 VGPRs for 12 waves.
+        >>> isalab.occupancy("H100", 128).resident_workgroups
+        2
     """
     capacity = find_capacity(target, wave, flag("cu_mode", cu_mode))
     usage = checked_usage(capacity, Usage(vgprs, agprs, sgprs, lds_bytes, workgroup_size, barriers))

@@ -49,10 +49,22 @@ def occupancies(
     cu_mode: bool = False,
     barriers: int = 1,
 ) -> pd.DataFrame:
-    """One kernel on several targets: a row for each. The other arguments and the columns are `occupancy`'s.
+    """The occupancy of one kernel on several targets.
 
-    >>> occupancies(["MI300X", "H100"], 128)["fraction"].tolist()
-    [0.5, 0.25]
+    Args:
+        targets: One target or device, or several.
+        vgprs, agprs, lds_bytes, workgroup_size, wave, sgprs, cu_mode, barriers: As in `occupancy`.
+
+    Returns:
+        A row per target. The columns are the attributes of `occupancy`'s result, such as `waves_per_simd`,
+        `limit`, `fraction` and `advice`.
+
+    Example:
+        >>> isalab.occupancies(["MI300X", "gfx1201", "H100"], 96)[["target", "resident_waves", "fraction"]]
+            target  resident_waves  fraction
+        0   gfx942              20     0.625
+        1  gfx1201              64       1.0
+        2    sm_90              16      0.25
     """
     usage = (vgprs, agprs, lds_bytes, workgroup_size, wave)
     found = (
@@ -75,13 +87,25 @@ def occupancy_steps(
     cu_mode: bool = False,
     barriers: int = 1,
 ) -> pd.DataFrame:
-    """The staircase over one resource, the others held: a row per step, from `first` to `last`.
+    """How occupancy falls, step by step, as a kernel uses more of one resource.
 
-    `resource` is "vgprs", "agprs", "sgprs" or "lds_bytes". The other arguments are as in `occupancy`, for one
-    target or several. `plots.occupancy` draws the result.
+    `plots.occupancy` draws the frame.
 
-    >>> occupancy_steps("gfx942")["last"].tolist()
-    [64, 72, 80, 96, 128, 168, 256]
+    Args:
+        targets: One target or device, or several.
+        resource: The one that varies: `"vgprs"`, `"agprs"`, `"sgprs"` or `"lds_bytes"`.
+        vgprs, agprs, lds_bytes, workgroup_size, wave, sgprs, cu_mode, barriers: What stays fixed, as in
+            `occupancy`.
+
+    Returns:
+        A row per target and step. Any amount from `first` to `last` gives `waves_per_simd`.
+
+    Example:
+        >>> isalab.occupancy_steps("MI300X")[["first", "last", "waves_per_simd"]].tail(3)
+           first  last  waves_per_simd
+        4     97   128               4
+        5    129   168               3
+        6    169   256               2
     """
     resource = choice("resource", resource, RESOURCES)
     held = replace(Usage(vgprs, agprs, sgprs, lds_bytes, workgroup_size, barriers), **{resource: 0})

@@ -46,10 +46,23 @@ _PUBLISHED_WITHIN = 0.015
 
 
 def peak(device: str, dtype: object, sparse: bool = False, accumulator: object = None) -> float:
-    """Peak matrix TFLOPS (TOPS for integers), as in `peak("MI300X", "bf16")`.
+    """A device's peak matrix throughput for one type.
 
-    `dtype` is the type of the inputs, and `sparse` asks for the 2:4 sparse rate. The `accumulator` defaults
-    to fp32, or to fp64 or int32 for those inputs. `peaks()` shows the sum, and the published figure.
+    It is the fastest instruction's rate × units × clock. If the vendor publishes a figure that differs by
+    more than 1.5%, a warning gives it.
+
+    Args:
+        device: A name such as `"MI300X"`, or as the driver prints it.
+        dtype: The type of the inputs. A type that the device lacks is an error.
+        sparse: Asks for the 2:4 sparse rate.
+        accumulator: The type of the sum. The default is fp32, or fp64 or int32 for such inputs.
+
+    Returns:
+        TFLOPS, or TOPS for integers, as a float.
+
+    Example:
+        >>> round(isalab.peak("MI300X", "bf16"), 1)
+        1307.4
     """
     found = find_device(device)
     element, sparse = find_dtype(dtype), flag("sparse", sparse or False)
@@ -83,10 +96,25 @@ def peaks(
     sparse: bool | None = None,
     by: str = "dtype",
 ) -> pd.DataFrame:
-    """Peaks with their factors, and the published figure beside each.
+    """Peak matrix throughputs with their factors, beside the published figures.
 
-    `device` and `dtype` take one name or several; they and `sparse` default to all. A row is the fastest
-    instruction for a type and accumulator, or with `by="instruction"`, any instruction.
+    Args:
+        device: One name or several. The default is all devices.
+        dtype: One input type or several. The default is all types.
+        sparse: `True` keeps only sparse rates, and `False` only dense ones.
+        by: `"dtype"` lists the fastest instruction for each type and accumulator. `"instruction"` lists
+            every instruction.
+
+    Returns:
+        A row per peak. `tflops` is `ops_per_clock` × `units` × `clock_mhz`, and `formula` spells that out.
+        `published_tflops` is the vendor's figure, with its `deviation` and a `note` on the cause.
+
+    Example:
+        >>> fp8 = isalab.peaks(["MI300X", "H100 SXM"], "fp8", sparse=False)
+        >>> fp8[["device", "accumulator", "tflops", "published_tflops"]].round(1)
+             device accumulator  tflops  published_tflops
+        0    MI300X        fp32  2614.9            2614.9
+        1  H100 SXM        fp32  1978.9            1979.0
     """
     rows_of = _best_rows if choice("grouping", by, ("dtype", "instruction")) == "dtype" else _instruction_rows
     names = (

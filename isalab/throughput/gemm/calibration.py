@@ -37,15 +37,27 @@ def gemm_timings(
     decimal: str | None = None,
     columns: Mapping[str, str | None] | None = None,
 ) -> pd.DataFrame:
-    """The published timings that the model is calibrated on, or the user's own in the same columns.
+    """The published GEMM timings behind the model, or your own as isalab reads them.
 
-    `source` is a table with m, n, k and a time or TFLOPS, or a log of hipblaslt-bench. `decimal` is "." or
-    ",", for a file whose numbers leave that open. `columns` names unusual headings. `attrs` has the "columns"
-    that were read, the "other_columns", and why each row was "skipped".
+    A failed run is left out with a warning. Any other bad cell is an error that names its line.
 
-    >>> mine = pd.DataFrame({"M": [64], "N": 64, "K": 64, "took": 0.5})
-    >>> gemm_timings(mine, columns={"time_ms": "took"}).time_us.tolist()
-    [500.0]
+    Args:
+        source: A DataFrame, or the path of a CSV file, a printed table or a log of `hipblaslt-bench`. It
+            needs `m`, `n`, `k`, and a time with its unit or TFLOPS. The default is the published timings.
+        decimal: `"."` or `","`, for a file whose numbers leave the decimal mark open.
+        columns: Maps what a column holds to its heading, as in `{"time_ms": "took"}`. Map it to `None` to
+            ignore a column.
+
+    Returns:
+        A row per timing, with `device`, `dtype`, the sizes, `time_us`, `tflops` and `source`. For your own,
+        `attrs` has the `"columns"` that were read, the `"other_columns"` and the `"skipped"` rows.
+
+    Example:
+        >>> import pandas as pd
+        >>> mine = pd.DataFrame({"M": [4096], "N": 4096, "K": 4096, "took": 0.25})
+        >>> isalab.gemm_timings(mine, columns={"time_ms": "took"})[["m", "time_us", "tflops"]].round()
+              m  time_us  tflops
+        0  4096    250.0   550.0
     """
     return _with_rates(_bundled_timings() if source is None else read_timings(source, decimal, columns))
 
@@ -59,11 +71,27 @@ def calibrate_gemm(
     decimal: str | None = None,
     columns: Mapping[str, str | None] | None = None,
 ) -> GemmDevice:
-    """The device, with constants fitted to a CSV file or DataFrame of m, n, k and time or TFLOPS.
+    """Fits the GEMM model of a device to your own timings.
 
-    Only this device's rows count, and a warning says which others were left out. `dtype` and `block_scaled`
-    serve the rows that do not state their own; where all state a type, `dtype` picks one. `decimal` and
-    `columns` are as in `gemm_timings`. Pass the result to `estimate_gemm`, or `.save(path)` it.
+    Only the rows of this device count, and a warning says which others were left out. A type counts as
+    calibrated from ten different shapes on.
+
+    Args:
+        device: A name such as `"MI300X"`, or a `custom_device`.
+        timings: A DataFrame or a path, as in `gemm_timings`.
+        dtype: The type of the rows that state none. If all rows state one, it picks that type's rows.
+        block_scaled: Whether the inputs had block scales, for the rows that do not say.
+        decimal, columns: As in `gemm_timings`.
+
+    Returns:
+        A device to pass to `estimate_gemm` in place of a name. `.save(path)` keeps it.
+
+    Example:
+        >>> import pandas as pd
+        >>> timings = pd.DataFrame({"m": [16, 512, 4096], "n": 8192, "k": 8192, "time_us": [50, 160, 1000]})
+        >>> mine = isalab.calibrate_gemm("MI300X", timings, "bf16")
+        >>> isalab.estimate_gemm(mine, 4096, 8192, 8192, "bf16").time_us.round(-2).item()
+        1000.0
     """
     if flags("block_scaled", block_scaled).ndim:
         raise IsalabError("block_scaled must be True or False. For a mixture, add a block_scaled column.")

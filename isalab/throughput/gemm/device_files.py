@@ -15,7 +15,21 @@ from isalab.throughput.sizes import positive_number, whole_number
 
 
 def load_device(path: PathLike) -> GemmDevice:
-    """A device that was written with its `.save(path)`, with its calibration."""
+    """Reads a device that was written with `.save(path)`, with its calibration.
+
+    A file of version 1 keeps the constants and estimates of release 0.1.0.
+
+    Args:
+        path: The JSON file.
+
+    Returns:
+        The device, as `custom_device` or `calibrate_gemm` gave it.
+
+    Example:
+        >>> isalab.custom_device("MI300X", memory_bandwidth_gbs=8000).save("mine.json")
+        >>> isalab.load_device("mine.json")
+        <device MI300X*: like MI300X, memory_bandwidth_gbs=8000>
+    """
     source = open_source(path)
     try:
         content = json.loads(source.text)

@@ -49,10 +49,33 @@ class GemmDevice:
         return version1.SPREADS if self.version == 1 else pooled_spreads()
 
     def figure(self, name: str) -> Any:
+        """One of the device's figures: yours if you gave it, or else the catalog's. `None` is unknown.
+
+        Args:
+            name: A column of `devices()`, such as `"compute_units"`.
+
+        Example:
+            >>> isalab.custom_device("MI300X", boost_clock_mhz=1700).figure("compute_units")
+            304
+        """
         return self.figures.get(name, getattr(self.base, name, None))
 
     def fit_for(self, dtype: str, block_scaled: bool) -> tuple[Fit, bool]:
-        """The constants to use, and whether enough timings of this device and type stand behind them."""
+        """The constants that the model uses for a type.
+
+        Args:
+            dtype: The type of the inputs, by isalab's own name, such as `"bf16"`.
+            block_scaled: Whether the inputs have block scales.
+
+        Returns:
+            The fit, with its `.constants` and `.label`, and whether enough timings of this very device and
+            type stand behind it.
+
+        Example:
+            >>> fit, is_calibrated = isalab.custom_device("MI355X").fit_for("bf16", False)
+            >>> fit.label, is_calibrated
+            ('MI355X bf16', True)
+        """
         if self.version == 1:
             bundled = version1.nearest_fit(self.base, dtype, block_scaled)
         else:
@@ -71,7 +94,16 @@ class GemmDevice:
         )
 
     def save(self, path: PathLike) -> None:
-        """Writes a JSON file for `load_device`."""
+        """Writes the device and its calibration as JSON, for `load_device`.
+
+        Args:
+            path: The file to write. An existing one is replaced.
+
+        Example:
+            >>> isalab.custom_device("MI300X", "Underclocked", boost_clock_mhz=1700).save("mine.json")
+            >>> isalab.load_device("mine.json").name
+            'Underclocked'
+        """
         columns = [name for name in FIT_COLUMNS if self.version > 1 or name not in version1.MISSING_COLUMNS]
         fits = {
             key: [{name: fit.row()[name] for name in columns} for fit in getattr(self, key)]
@@ -107,14 +139,27 @@ def custom_device(
     peak_tflops: Mapping[Any, float] | None = None,
     **figures: float,
 ) -> GemmDevice:
-    """A changed copy of a device, a new device with a known target, or with no `like`, a wholly new one.
+    """A changed or a new device, for the GEMM model.
 
-    The figures are those of `devices()`: compute_units, boost_clock_mhz, memory_bandwidth_gbs, memory_gb,
-    l2_mb, llc_mb and tdp_w. A new device needs the first three. Without tdp_w, the power follows the units
-    and the clock. `peak_tflops` maps types to dense peaks.
+    Args:
+        like: A device to copy and change. Its peaks then follow the units and the clock. Or a target, for a
+            new device with that target's instructions. Or nothing, for a wholly new device.
+        name: Its name in results. The default is that of `like` with a star, or `"custom"` for a new device.
+        peak_tflops: Dense peaks by type, as in `{"bf16": 500}`. A wholly new device needs them.
+        **figures: Any of `compute_units`, `boost_clock_mhz`, `memory_bandwidth_gbs`, `memory_gb`, `l2_mb`,
+            `llc_mb` and `tdp_w`. A new device needs the first three. Without `tdp_w`, the power follows the
+            units and the clock.
 
-    >>> custom_device("MI300X", memory_bandwidth_gbs=8000)
-    <device MI300X*: like MI300X, memory_bandwidth_gbs=8000>
+    Returns:
+        A device to pass to `estimate_gemm`, `rank_gemm`, `model_gemms` or `calibrate_gemm` in place of a
+        name. `.save(path)` keeps it.
+
+    Example:
+        >>> wider = isalab.custom_device("MI300X", memory_bandwidth_gbs=10600)
+        >>> isalab.estimate_gemm(["MI300X", wider], 1, 16384, 16384, "int8")[["device", "time_us"]].round()
+            device  time_us
+        0   MI300X     84.0
+        1  MI300X*     56.0
     """
     given, peaks = checked_figures(figures), checked_peaks({} if peak_tflops is None else peak_tflops)
     if isinstance(like, GemmDevice) or (like is not None and device_or_none(like)):
@@ -139,9 +184,25 @@ def custom_device(
 
 
 def gemm_constants(device: str | GemmDevice | None = None) -> pd.DataFrame:
-    """The constants for every measured device and type, or for the measured types of one device.
+    """The constants of the GEMM model, for each measured device and type.
 
-    `calibrated` says whether there are enough timings. Most constants are the architecture's.
+    The constants trade off against each other, so none is a measurement of the hardware.
+
+    Args:
+        device: A name or a calibrated device. The default is all measured devices.
+
+    Returns:
+        A row per device, type and scaling, with the constants and the range of the measured sizes. `timings`
+        and `shapes` count the measurements, and `calibrated` says whether they are enough. Nine in ten lie
+        within the factor `spread` of their estimates.
+
+    Example:
+        >>> isalab.gemm_constants("MI355X")[["dtype", "block_scaled", "timings", "calibrated"]]
+          dtype  block_scaled  timings  calibrated
+        0  bf16         False      421        True
+        1   fp8         False       31        True
+        2   fp8          True      242        True
+        3   fp4          True      223        True
     """
     rows = []
     for each in dict.fromkeys(name for name, _, _ in coverage()) if device is None else [device]:

@@ -50,11 +50,32 @@ def estimate_gemm(
     tile: str | Iterable[int] | None = None,
     split_k: int | None = None,
 ) -> pd.DataFrame:
-    """The time of (m × k) · (k × n), with its range, its bound and every term: a row per shape.
+    """Estimates the time that a tuned library takes for (M × K) · (K × N).
 
-    `device` is a name or what `custom_device` gives, and `dtype` is the type of the inputs. The positional
-    arguments broadcast. The model picks the `instruction`, the `tile`, which is (m, n) or (m, n, k), and
-    `split_k`, unless they are given. About nine measurements in ten lie between `low_us` and `high_us`.
+    The arguments from `device` to `block_scaled` may be lists or arrays, and broadcast as in numpy.
+
+    Args:
+        device: A name such as `"MI300X"`, or a result of `custom_device` or `calibrate_gemm`.
+        m, n, k: The sizes.
+        dtype: The type of the inputs.
+        batch: How many such products run in one launch.
+        block_scaled: Whether the inputs have block scales. It is for types of at most 8 bits.
+        instruction: Fixes the matrix instruction. By default the model picks it, as it does the next two.
+        tile: Fixes a workgroup's tile, as `(m, n)` or `(m, n, k)`.
+        split_k: Fixes the number of parts into which K is split.
+
+    Returns:
+        A row per shape, with `time_us`, `tflops`, the plan and every term of the model. About nine
+        measurements in ten lie between `low_us` and `high_us`. `bound` names the largest term.
+        `calibrated` says whether this device and type were measured, and `extrapolated` whether the shape is
+        far from those measured.
+
+    Example:
+        >>> shapes = isalab.estimate_gemm("MI355X", [16, 4096], 8192, 8192, "bf16")
+        >>> shapes[["m", "time_us", "low_us", "high_us", "bound"]].round()
+              m  time_us  low_us  high_us    bound
+        0    16     29.0    21.0     40.0   memory
+        1  4096    391.0   286.0    536.0  compute
     """
     shapes, groups = _grouped(device, Shapes(m, n, k, batch), dtype, block_scaled)  # type: ignore[arg-type]
     kinds = {"string": object, "boolean": object}
@@ -82,10 +103,23 @@ def rank_gemm(
     tile: str | Iterable[int] | None = None,
     split_k: int | None = None,
 ) -> pd.DataFrame:
-    """Every instruction and tile for one shape, each with its best split of K, the fastest first.
+    """Every instruction and tile for one GEMM, from the fastest estimate to the slowest.
 
-    The arguments and the columns are those of `estimate_gemm`. `slowdown` is the time over that of the first
-    row.
+    Only the best time has been checked against measurements. The order has not.
+
+    Args:
+        device, m, n, k, dtype, batch, block_scaled: As in `estimate_gemm`, with one value each.
+        instruction, tile, split_k: Keeps only the plans with these.
+
+    Returns:
+        A row per instruction and tile, each with its best split of K. It has the columns of `estimate_gemm`
+        and `slowdown`, which is the time over that of the first row.
+
+    Example:
+        >>> plans = isalab.rank_gemm("MI300X", 4096, 4096, 4096, "fp16")
+        >>> plans[["instruction", "tile_m", "tile_n", "split_k"]].head(1)
+                       instruction  tile_m  tile_n  split_k
+        0  v_mfma_f32_16x16x16_f16     256     256        1
     """
     shapes, groups = _grouped(device, Shapes(m, n, k, batch), dtype, block_scaled)  # type: ignore[arg-type]
     if len(shapes.m) != 1:

@@ -32,17 +32,32 @@ def model_gemms(
     dtype: object = "bf16",
     block_scaled: bool = False,
 ) -> pd.DataFrame:
-    """The GEMMs that one GPU runs in a forward pass of a transformer: a row for each, with its `count`.
+    """The GEMMs that one GPU runs in a forward pass of a transformer.
 
-    `config` is a Hugging Face config.json: its path or folder, its text or a dict, or the name of an example.
-    `tokens` is the number of tokens in the pass, or several such numbers. `tensor_parallel` GPUs share the
-    heads, the MLPs and the vocabulary. Experts are one GEMM with a `batch`, with tokens routed at random.
-    Attention itself and communication are left out.
+    Attention itself, communication between GPUs, norms and activations are left out. Experts are one GEMM
+    with a `batch`, and tokens are routed to them at random.
 
-    With one `device` or several, each row has its estimate in `dtype`, and `total_us` is that time × `count`.
+    Args:
+        config: A Hugging Face `config.json`: its path, its folder, its text or a dict. Or one of the examples
+            `"Llama-3.1-8B"`, `"Llama-3.1-70B"`, `"Qwen3-30B-A3B"`, `"gpt-oss-120b"` and `"DeepSeek-V3"`.
+        tokens: The number of tokens in the pass, or several such numbers.
+        tensor_parallel: How many GPUs share the heads, the MLPs and the vocabulary.
+        device: One device or several, to estimate each GEMM on.
+        dtype: The input type of every GEMM, for those estimates.
+        block_scaled: Whether those inputs have block scales.
 
-    >>> model_gemms("Llama-3.1-8B", 512).loc[0, ["name", "m", "n", "k", "count"]].to_dict()
-    {'name': 'qkv_proj', 'm': 512, 'n': 6144, 'k': 4096, 'count': 32}
+    Returns:
+        A row per GEMM, with its `name`, `m`, `n`, `k` and `batch`. `count` is how often it runs. With
+        `device`, a row also has its estimate, and `total_us` is that time × `count`.
+
+    Example:
+        >>> isalab.model_gemms("Llama-3.1-8B", tokens=512)[["name", "m", "n", "k", "count"]]
+                   name    m       n      k  count
+        0      qkv_proj  512    6144   4096     32
+        1        o_proj  512    4096   4096     32
+        2  gate_up_proj  512   28672   4096     32
+        3     down_proj  512    4096  14336     32
+        4       lm_head  512  128256   4096      1
     """
     model = read_config(config)
     weights = [
