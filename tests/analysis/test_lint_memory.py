@@ -148,3 +148,9 @@ def test_one_missing_wait_gives_one_finding():
 )
 def test_advice(text, advice):
     assert lint(text)[["edit", "fix"]].fillna("").values.tolist() == advice
+
+
+@pytest.mark.parametrize(("between", "count"), [("s_nop 0", 0), ("ds_nop", 1)])
+def test_ds_nop_counts_as_in_llc(between, count):
+    found = isalab.lint(f"ds_read_b32 v0, v1\n{between}\nv_mov_b32 v5, v0\n", "gfx942")
+    assert found.query("severity == 'error'")["fix"].tolist() == [f"s_waitcnt lgkmcnt({count})"]

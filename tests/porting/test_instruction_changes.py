@@ -84,6 +84,14 @@ def test_a_name_that_is_reused_for_another_shape_is_no_rename():
     assert "means v_mfma_f32_32x32x4_2b_bf16" in rows.loc["v_mfma_f32_32x32x4bf16", "note"]
 
 
+DPP_PORTS = [
+    ("row_bcast:15", "gfx90a", "gfx1100"),
+    ("wave_shr:1", "gfx90a", "gfx1100"),
+    ("row_share:3", "gfx1100", "gfx908"),
+    ("row_xmask:3", "gfx1100", "gfx950"),
+]
+
+
 def test_every_replacement_rule_serves_some_port(root):
     ports = [
         (a, b) for a in ("gfx90a", "gfx950", "gfx1010", "gfx1100", "gfx1201", "gfx1250") for b in CDNA + RDNA
@@ -92,13 +100,45 @@ def test_every_replacement_rule_serves_some_port(root):
         subset="counterpart"
     )
     cases = set(zip(served.index, served["note"].fillna(""), strict=True))
+    for control, source, to in DPP_PORTS:
+        found = isalab.check_port(f"v_mov_b32_dpp v0, v1 {control}\n", to, target=source)
+        [advice] = found.query("finding == 'modifier'")["advice"]
+        cases.add((control.partition(":")[0], advice.partition("The nearest is ")[2].partition(". ")[2]))
     with (root / "data/written/replacements.csv").open() as file:
         idle = [
             rule["pattern"]
             for rule in csv.DictReader(file)
             if not any(note == rule["note"] and re.fullmatch(rule["pattern"], name) for name, note in cases)
         ]
-    assert [pattern for pattern in idle if not pattern.startswith(("row_", "wave_"))] == []  # DPP's controls.
+    assert idle == []
+
+
+@pytest.mark.parametrize(
+    ("old", "source", "new", "to", "lanes"),
+    [
+        ("row_bcast:15", "gfx942", "v_permlanex16_b32 v1, v0, -1, -1", "gfx1100", range(16, 32)),
+        ("wave_shr:1", "gfx942", "v_mov_b32_dpp v1, v0 row_shr:1", "gfx1100", range(1, 16)),
+        ("row_newbcast:3", "gfx942", "v_mov_b32_dpp v1, v0 row_share:3", "gfx1100", range(32)),
+        (
+            "row_share:3",
+            "gfx1100",
+            'ds_swizzle_b32 v1, v0 offset:swizzle(BITMASK_PERM,"p0011")',
+            "gfx908",
+            range(32),
+        ),
+        (
+            "row_xmask:5",
+            "gfx1100",
+            'ds_swizzle_b32 v1, v0 offset:swizzle(BITMASK_PERM,"ppipi")',
+            "gfx908",
+            range(32),
+        ),
+    ],
+)
+def test_the_advice_for_a_dpp_control_moves_the_same_lanes(old, source, new, to, lanes):
+    before = isalab.lane_map(f"v_mov_b32_dpp v1, v0 {old}", source).set_index("lane")["source_lane"]
+    after = isalab.lane_map(new, to).set_index("lane")["source_lane"]
+    assert [after[lane] for lane in lanes] == [before[lane] for lane in lanes]
 
 
 def test_fields_that_moved_grew_or_vanished():
