@@ -28,7 +28,7 @@ TYPED_IN = {
     "b": ["3 4", "-0, nan"],
     "Editor": ["v_mov_b32 v1, 1.0", "s_mov_b32 exec_lo, 5\nv_not_b32 v2, v0", "ds_write_b32 v0, v0"],
     "Describe": ["v_perm_b32", "row_shr", "v_add_f32 v1, v0, v2 row_mirror", "transpose", "s_endpgm"],
-    "Path": ["", "~nobody/x"],
+    **{label: ["", "~nobody/x"] for label in ("Path", "Old", "New")},
 }
 _NUMBERS = ["2", "17", "36", "96", "256", "4096"]
 

@@ -1,4 +1,4 @@
-"""Text fields for a view's numbers."""
+"""Text fields for numbers and paths, and menus that a view fills."""
 
 import re
 from collections.abc import Sequence
@@ -38,3 +38,13 @@ def offer(menu: ipywidgets.Dropdown, options: Sequence[tuple[str, object]], valu
     if list(menu.options) != list(options):
         menu.options = options
     menu.value = value
+
+
+def path_box(label: str, placeholder: str) -> ipywidgets.Text:
+    layout = {"width": "480px"}
+    return ipywidgets.Text(description=label, placeholder=placeholder, continuous_update=False, layout=layout)
+
+
+def typed_path(text: str) -> str:
+    """Windows copies a path with quotes."""
+    return text.strip().strip("\"'")

@@ -4,17 +4,13 @@ import warnings
 from dataclasses import dataclass
 from functools import lru_cache
 
-import ipywidgets
 import pandas as pd
-from markupsafe import Markup
 
 from isalab.analysis.findings import SEVERITIES, Finding
 from isalab.analysis.lint import findings_of
 from isalab.analysis.profile import KernelProfile, profile_kernel
 from isalab.errors import IsalabError, IsalabWarning
 from isalab.kernels.tables import example_kernel, read_kernels
-from isalab.markup import macros
-from isalab.plots.geometry.timeline import COLOURS, timeline_chart
 from isalab.porting.port_check import FINDINGS, check_port
 from isalab.views.base import call
 
@@ -76,20 +72,3 @@ class KernelFile:
         findings = check_port(self.kernels.iloc[number], to)
         self._kinds[number, to] = findings["finding"].unique().tolist()
         return findings
-
-
-def drawing(profile: KernelProfile, span: float = 0) -> Markup:
-    """Its timeline, on an axis of at least `span` cycles."""
-    if profile.timeline.empty:
-        return Markup()
-    return macros("timeline").picture(timeline_chart(profile.timeline, span), COLOURS)
-
-
-def path_box(label: str, placeholder: str) -> ipywidgets.Text:
-    layout = {"width": "480px"}
-    return ipywidgets.Text(description=label, placeholder=placeholder, continuous_update=False, layout=layout)
-
-
-def typed_path(text: str) -> str:
-    """Windows copies a path with quotes."""
-    return text.strip().strip("\"'")

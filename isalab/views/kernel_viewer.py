@@ -20,8 +20,10 @@ from isalab.sources.paths import PathLike
 from isalab.throughput.occupancy import LIMITS
 from isalab.views.base import Shown, State, View, canonical, target_name
 from isalab.views.controls import Chips, reveal
-from isalab.views.fields import number_field, offer
-from isalab.views.kernel_files import KernelFile, drawing, path_box, typed_path
+from isalab.views.fields import number_field, offer, path_box, typed_path
+from isalab.views.kernel_files import KernelFile
+from isalab.views.listings import coloured
+from isalab.views.svg_charts import timeline_picture
 from isalab.views.upload import Upload
 
 _PAGE_ROWS = 400
@@ -175,7 +177,7 @@ class KernelViewer(View):
         errors = list(file.kernels.attrs["errors"].values())
         parts = [
             render("kernel_verdict", errors=errors, limits=LIMITS, **values),
-            render("kernel_viewer", drawing=drawing, **values),
+            render("kernel_viewer", picture=timeline_picture, **values),
         ]
         for widget, part in zip(self._parts, parts, strict=True):
             widget.value = block(part)
@@ -237,7 +239,7 @@ class KernelViewer(View):
         offer(self._menus["page"], [(f"{own[0]}–{own[-1]}", at) for at, own in enumerate(pages, 1)], page)
         reveal(len(pages) > 1, self._menus["page"])
         shown = listing.iloc[(int(page) - 1) * _PAGE_ROWS : int(page) * _PAGE_ROWS]
-        return Shown(listing, source, macros("kernel_parts").listing(shown, profile, flags, faults))
+        return Shown(listing, source, macros("kernel_parts").listing(shown, profile, flags, faults, coloured))
 
     def _fail(self, error: IsalabError) -> None:
         self.profile = self.findings = None

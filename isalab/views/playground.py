@@ -44,7 +44,7 @@ class Editor(anywidget.AnyWidget):
 class Playground(View):
     """Steps through assembly, forwards and backwards, and shows the registers of every lane.
 
-    `.frame` has the registers as text, from `isalab.step_through`. The cell magic `%%isa TARGET` opens this view.
+    `.frame` has the registers of `isalab.step_through`, as text. The magic `%%isa TARGET` opens this view.
 
     Args:
         text: The assembly. The default is a worked example.

@@ -1,12 +1,14 @@
-"""Draws a `Chart` as SVG, in the theme's colours."""
+"""Draws line charts and timelines as SVG, in the theme's colours."""
 
 from collections.abc import Callable, Iterable, Sequence
 from math import inf, log
 
+import pandas as pd
 from markupsafe import Markup
 
-from isalab.markup import render
+from isalab.markup import macros, render
 from isalab.plots.geometry.charts import Axis, Chart, Point, Series, number_text
+from isalab.plots.geometry.timeline import COLOURS, timeline_chart
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 62, 14, 6, 42
 _CHARACTER_WIDTH = 7
@@ -25,6 +27,11 @@ def charts(*sized: tuple[Chart, int], height: int = 270) -> Markup:
     return render(
         "charts", drawings=[_Drawing(chart, width, height) for chart, width in sized], markers=_MARKERS
     )
+
+
+def timeline_picture(timeline: pd.DataFrame, span: float = 0) -> Markup:
+    """On an axis of at least `span` cycles."""
+    return Markup() if timeline.empty else macros("timeline").picture(timeline_chart(timeline, span), COLOURS)
 
 
 def _scale(axis: Axis, start: float, end: float) -> Callable[[float], float]:

@@ -59,9 +59,9 @@ def test_choosing_kernels_and_recovering_from_errors(compiled, write):
 
 def test_a_long_listing_has_pages(hand_written):
     view = KernelViewer(hand_written("s_nop 0\n" * 450 + "s_mov_b32 s7, 7"), rows="all")
-    assert "s7, 7</code>" not in static(view) and len(view.frame) == 452
+    assert ">s7</span>" not in static(view) and len(view.frame) == 452
     view.page = 2
-    assert "s7, 7</code>" in static(view)
+    assert ">s7</span>" in static(view)
 
 
 def test_names_and_code_stay_text(write, tmp_path):
