@@ -33,37 +33,54 @@ class Classifier:
         self._lay_out_chains(forms)
         self._lay_out_checks(forms)
 
-    def classify(self, dwords: Dwords, count: int) -> tuple[Integers, Integers]:
-        """The form, and the size in dwords, at each of the first `count` positions.
+    def classify(self, dwords: Dwords, starts: Indices) -> tuple[Integers, Integers, NDArray[np.bool_]]:
+        """At each of `starts`: the form, the size in dwords, and whether it ends in a literal.
 
         `dwords` must go on for `MOST_DWORDS` past them. Where nothing is valid: `NO_FORM` and 1.
         """
-        first = dwords[:count]
+        forms, literals = np.full(len(starts), NO_FORM, np.int32), np.zeros(len(starts), np.int32)
+        is_open = np.ones(len(starts), bool)
+        for rows, candidates in self._candidates(dwords, starts, is_open):
+            verdicts = self._judge(dwords, starts.take(rows), candidates)
+            fits = np.flatnonzero(verdicts != INVALID)
+            decided = rows.take(fits)
+            forms[decided], is_open[decided] = candidates.take(fits), False
+            # VALID, LITERAL32 and LITERAL64 are one more than the dwords that they add.
+            literals[decided] = verdicts.take(fits) - 1
+        return forms, np.where(is_open, 1, self._sizes.take(forms) + literals), literals > 0
+
+    def looks_past(self, dwords: Dwords, starts: Indices, count: int) -> NDArray[np.bool_]:
+        """Whether more than the first `count` dwords may decide the form, at each of `starts`."""
+        is_open = np.ones(len(starts), bool)
+        for rows, candidates in self._candidates(dwords, starts, is_open):
+            is_longer = self._sizes.take(candidates) > count
+            is_open[rows] = ~(is_longer & self._matches(dwords, starts.take(rows), candidates, count))
+        return ~is_open
+
+    def _candidates(
+        self, dwords: Dwords, starts: Indices, is_open: NDArray[np.bool_]
+    ) -> Iterator[tuple[Indices, Indices]]:
+        """Rounds of rows of `starts`, each with the next form to try. The caller closes the settled rows."""
+        first = dwords.take(starts)
         # Indices are intp and go through take(), which is twice as fast as brackets on int32.
         bucket = (first >> _BUCKET_SHIFT).astype(np.intp)
         key = first >> self._shifts.take(bucket) & self._key_masks.take(bucket)
         links = self._heads.take(self._starts.take(bucket) + key)
-        forms, sizes = np.full(count, NO_FORM, np.int32), np.ones(count, np.int32)
-        positions = np.flatnonzero(links)
-        links = links.take(positions)
-        while len(positions):
-            candidates = self._linked_forms.take(links)
-            verdicts = self._judge(dwords, positions, candidates)
-            fits = np.flatnonzero(verdicts != INVALID)
-            decided, winners = positions.take(fits), candidates.take(fits)
-            forms[decided] = winners
-            # VALID, LITERAL32 and LITERAL64 are one more than the dwords that they add.
-            sizes[decided] = self._sizes.take(winners) + verdicts.take(fits) - 1
+        rows = np.arange(len(starts))
+        while len(kept := np.flatnonzero((links != 0) & is_open.take(rows))):
+            rows, links = rows.take(kept), links.take(kept)
+            yield rows, self._linked_forms.take(links)
             links = self._next.take(links)
-            undecided = np.flatnonzero((verdicts == INVALID) & (links != 0))
-            positions, links = positions.take(undecided), links.take(undecided)
-        return forms, sizes
 
-    def _judge(self, dwords: Dwords, positions: Indices, forms: Indices) -> NDArray[np.uint8]:
+    def _matches(self, dwords: Dwords, positions: Indices, forms: Indices, count: int) -> NDArray[np.bool_]:
         fits = np.ones(len(positions), bool)
-        for index in range(self._sizes.take(forms).max()):
+        for index in range(count):
             found = dwords[index:].take(positions) & self._masks[index].take(forms)
             fits &= found == self._values[index].take(forms)
+        return fits
+
+    def _judge(self, dwords: Dwords, positions: Indices, forms: Indices) -> NDArray[np.uint8]:
+        fits = self._matches(dwords, positions, forms, self._sizes.take(forms).max())
         verdicts = fits.astype(np.uint8)
         pending = np.flatnonzero(fits)
         for slot in self._slots:

@@ -38,7 +38,7 @@ def decode(
     data = as_bytes(code, order)
     found = scan(data, isa)
     offsets, sizes, forms = 4 * found.starts, 4 * found.sizes.astype(np.int64), found.forms
-    texts, numbers = _texts(data, found, isa, wave_bit, full_vgprs) if text else ([], np.empty(0, np.intp))
+    texts, numbers = _texts(found, isa, wave_bit, full_vgprs) if text else ([], np.empty(0, np.intp))
     if spare := len(data) % 4:
         offsets, sizes = np.append(offsets, len(data) - spare), np.append(sizes, spare)
         forms, numbers = np.append(forms, NO_FORM), np.append(numbers, len(texts))
@@ -67,17 +67,13 @@ def _labels(isa: Isa) -> tuple[pd.api.extensions.ExtensionArray, pd.api.extensio
     )
 
 
-def _texts(
-    data: bytes, found: Scan, isa: Isa, wave_bit: int, full_vgprs: bool
-) -> tuple[list[str], NDArray[np.intp]]:
+def _texts(found: Scan, isa: Isa, wave_bit: int, full_vgprs: bool) -> tuple[list[str], NDArray[np.intp]]:
     """Prints each distinct instruction once."""
     states = msb_states(found, isa) if full_vgprs else None
     examples, numbers = distinct(found, states)
     order = np.argsort(found.forms[examples], kind="stable")
     examples = examples[order]
-    starts, ends = 4 * found.starts[examples], 4 * (found.starts + found.sizes)[examples]
-    spans = zip(starts.tolist(), ends.tolist(), strict=True)
-    words = [int.from_bytes(data[start:end], "little") | wave_bit for start, end in spans]
+    words = list(map(wave_bit.__or__, found.words(examples)))
     forms, firsts, counts = (
         own.tolist() for own in np.unique(found.forms[examples], True, return_counts=True)
     )

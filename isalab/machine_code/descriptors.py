@@ -7,8 +7,6 @@ from typing import NamedTuple
 from isalab.catalog.bundled import load_rows
 from isalab.machine_code.bitfields import Field
 
-SIZE = 64
-
 
 class Entry(NamedTuple):
     field: Field | None  # Some directives only add to another's value.

@@ -1,16 +1,16 @@
 """Splits machine code into instructions."""
 
 from dataclasses import dataclass
+from itertools import repeat
 
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from isalab.machine_code.classifier import MOST_DWORDS, NO_FORM, Dwords, Integers
+from isalab.machine_code.classifier import MOST_DWORDS, NO_FORM, Classifier, Dwords, Indices, Integers
 from isalab.machine_code.isa import Isa
 
-# Small enough for the classifier's arrays to stay in the cache.
-_CHUNK_DWORDS = 1 << 16
+_CHUNK_DWORDS = 1 << 16  # Small enough to stay in the cache.
 
 
 @dataclass(frozen=True)
@@ -18,34 +18,80 @@ class Scan:
     """A row for each instruction, or invalid dword. Bytes past the last whole dword have none."""
 
     dwords: Dwords  # Padded with zeros.
-    starts: NDArray[np.int64]
+    starts: Indices
     sizes: Integers
     forms: Integers
+    kinds: Indices  # Rows with the same number are the same but for a literal.
+    has_literal: NDArray[np.bool_]
+
+    def words(self, rows: Indices) -> list[int]:
+        """Each instruction as one integer."""
+        places = np.arange(self.sizes.take(rows).max(initial=1))
+        table = self.dwords.take(self.starts.take(rows)[:, None] + places).astype("<u4")
+        table *= places < self.sizes.take(rows)[:, None]
+        return list(map(int.from_bytes, table.view(f"V{4 * len(places)}").ravel().tolist(), repeat("little")))
 
 
 def scan(code: bytes, isa: Isa) -> Scan:
     total = len(code) // 4
     dwords = np.zeros(total + 2 * MOST_DWORDS, np.uint32)
     dwords[:total] = np.frombuffer(code, "<u4", total)
-    starts, sizes, forms = [np.empty(0, np.int64)], [np.empty(0, np.int32)], [np.empty(0, np.int32)]
-    chunk = 0
-    while chunk < total:
-        count = min(_CHUNK_DWORDS, total - chunk)
-        form_at, size_at = isa.classifier.classify(dwords[chunk:], count)
-        taken = _walk(size_at)
-        starts.append(taken + chunk)
-        sizes.append(size_at[taken])
-        forms.append(form_at[taken])
-        chunk += int(taken[-1] + size_at[taken[-1]])
-    if chunk > total:  # The last instruction is cut short, so its dwords must not read as others.
-        remnant = np.arange(starts[-1][-1], total)
-        starts[-1] = np.concatenate([starts[-1][:-1], remnant])
-        sizes[-1] = np.concatenate([sizes[-1][:-1], np.ones(len(remnant), np.int32)])
-        forms[-1] = np.concatenate([forms[-1][:-1], np.full(len(remnant), NO_FORM, np.int32)])
-    return Scan(dwords, np.concatenate(starts), np.concatenate(sizes), np.concatenate(forms))
+    # Code repeats itself, so only one position of each kind is classified.
+    kind_at, examples = _kinds(dwords, total, isa.classifier)
+    forms, sizes, has_literal = isa.classifier.classify(dwords, examples)
+    starts = _starts(kind_at, sizes)
+    kinds = kind_at.take(starts)
+    if total and starts[-1] + sizes[kinds[-1]] > total:
+        # The last instruction is cut short, so its dwords must not read as others.
+        remnant = np.arange(total - starts[-1])
+        starts, kinds = (
+            np.append(starts[:-1], starts[-1] + remnant),
+            np.append(kinds[:-1], len(forms) + remnant),
+        )
+        forms, sizes, has_literal = (
+            np.pad(column, (0, len(remnant)), constant_values=invalid)
+            for column, invalid in ((forms, NO_FORM), (sizes, 1), (has_literal, False))
+        )
+    return Scan(dwords, starts, sizes.take(kinds), forms.take(kinds), kinds, has_literal.take(kinds))
 
 
-def _walk(sizes: Integers) -> NDArray[np.int64]:
+def _kinds(dwords: Dwords, total: int, classifier: Classifier) -> tuple[Indices, Indices]:
+    """Numbers the positions by the dwords that decide their form, and gives a position for each number."""
+    kinds, examples = _numbered(dwords[:total])
+    settled = 0
+    for count in range(1, MOST_DWORDS):
+        is_open = np.append(np.zeros(settled, bool), classifier.looks_past(dwords, examples[settled:], count))
+        if not is_open.any():
+            break
+        rows, settled = np.flatnonzero(is_open.take(kinds)), len(examples)
+        examples = np.append(examples, _split(kinds, rows, dwords[count:].take(rows), settled))
+    return kinds, examples
+
+
+def _numbered(values: NDArray[np.integer]) -> tuple[Indices, Indices]:
+    """The same number for equal values, and an index for each number."""
+    numbers, uniques = pd.factorize(values, size_hint=1 << 10)  # A small table stays in the cache.
+    examples = np.empty(len(uniques), np.intp)
+    examples[numbers] = np.arange(len(numbers))
+    return numbers, examples
+
+
+def _split(numbers: Indices, rows: Indices, values: NDArray[np.integer], first: int) -> Indices:
+    """Renumbers `rows` from `first`, by their number and value. Gives a row for each new number."""
+    refined, examples = _numbered(numbers.take(rows) << 32 | values)
+    numbers[rows] = refined + first
+    return rows.take(examples)
+
+
+def _starts(kind_at: Indices, sizes: Integers) -> Indices:
+    parts, position = [np.empty(0, np.intp)], 0
+    while position < len(kind_at):
+        parts.append(position + _walk(sizes.take(kind_at[position : position + _CHUNK_DWORDS])))
+        position = int(parts[-1][-1] + sizes[kind_at[parts[-1][-1]]])
+    return np.concatenate(parts)
+
+
+def _walk(sizes: Integers) -> Indices:
     """The positions that a reader from 0 visits."""
     ends = np.arange(len(sizes), dtype=np.int32) + sizes
     # It cannot miss a position that no earlier instruction spans, so it is followed from all those at once.
@@ -62,19 +108,18 @@ def _walk(sizes: Integers) -> NDArray[np.int64]:
     return np.flatnonzero(taken[: len(sizes)])
 
 
-def distinct(
-    found: Scan, states: NDArray[np.int64] | None = None
-) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+def distinct(found: Scan, states: NDArray[np.int64] | None = None) -> tuple[Indices, Indices]:
     """A row for each distinct instruction, and for every row, the number of its instruction among those."""
-    numbers = (found.forms != NO_FORM).astype(np.int64)
+    numbers = found.kinds.copy()
+    with_literal = np.flatnonzero(found.has_literal)
+    ends = found.starts.take(with_literal) + found.sizes.take(with_literal)
+    differences = [(with_literal, found.dwords.take(ends - back)) for back in (1, 2)]
     if states is not None:  # The same bytes in another state count as another instruction.
-        numbers |= states << 1
-    for index in range(int(found.sizes.max(initial=0))):
-        rows = np.flatnonzero(found.sizes > index)
-        # Rows that agree so far and in this dword get the same new number.
-        refined, _ = pd.factorize(numbers[rows] << 32 | found.dwords[found.starts[rows] + index])
-        numbers[rows] = refined + numbers.max() + 1
-    inverse, kinds = pd.factorize(numbers)
-    examples = np.empty(len(kinds), np.intp)
-    examples[inverse] = np.arange(len(inverse))
-    return examples, inverse
+        differences.append((np.flatnonzero(states), states[states != 0]))
+    count = int(numbers.max(initial=0)) + 1
+    for rows, values in differences:
+        count += len(_split(numbers, rows, values, count))
+    examples = np.full(count, -1)
+    examples[numbers] = np.arange(len(numbers))
+    is_used = examples >= 0
+    return examples[is_used], (np.cumsum(is_used) - 1).take(numbers)

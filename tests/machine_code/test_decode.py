@@ -26,6 +26,7 @@ def test_the_reference_sample_prints_as_llvm_does(shared_rows):
     assert [row for row in wrong if not re.match(r"v_cvt_pk_(fp|bf)8_f16 .*lit\(", row[1])] == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("target", "wave"),
     [*((target, None) for target in generations()), ("gfx1011", 64), ("gfx1100", 64), ("gfx1200", 64)],
@@ -55,6 +56,23 @@ def test_chunks_do_not_change_the_result(monkeypatch):
     whole = isalab.decode(code, "gfx1250")
     monkeypatch.setattr(scan, "_CHUNK_DWORDS", 7)
     pd.testing.assert_frame_equal(isalab.decode(code, "gfx1250"), whole)
+
+
+@pytest.mark.parametrize("target", ["gfx942", "gfx1030", "gfx1250"])
+def test_an_instruction_reads_the_same_among_its_near_copies_as_alone(target):
+    generator = random.Random(target)
+    noise = generator.randbytes(100_000)
+    rows = isalab.decode(noise, target, text=False).dropna().groupby(["encoding", "size"]).head(1)
+    copies = []
+    for row in rows.itertuples():
+        for changed in range(0, row.size, 4):  # One differs in each dword, a literal's too.
+            code = bytearray(noise[row.offset : row.offset + row.size])
+            code[changed] ^= changed and 4
+            if len(alone := isalab.decode(code, target)) == 1:
+                copies.append((bytes(code), alone["text"].item()))
+    codes, texts = zip(*generator.sample(3 * copies, 3 * len(copies)), strict=True)
+    assert len(set(texts)) > 1.5 * len(rows)
+    assert tuple(isalab.decode(b"".join(codes), target)["text"]) == texts
 
 
 def test_an_invalid_dword_is_a_marked_row_and_the_rest_follows():

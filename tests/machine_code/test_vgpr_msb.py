@@ -14,6 +14,7 @@ MOVE = code("v_mov_b32", vdst=1, src0="v2")
 SET = code("s_set_vgpr_msb", simm16=0b01_00_00_10)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("state", [0b00_11_10_01, 0b11_01_00_10])
 def test_full_register_numbers_are_llvm_objdumps(llvm, llvm_tool, tmp_path, state):
     llvm_tool("llvm-mc")
