@@ -5,11 +5,26 @@ from difflib import get_close_matches
 
 
 class IsalabError(ValueError):
-    """Bad input. The message names the cause, and the file and line where there is one."""
+    """Bad input. The message names the cause, and the file and line where there is one.
+
+    Example:
+        >>> try:
+        ...     isalab.peak("H100", "bf16")
+        ... except isalab.IsalabError as error:
+        ...     print(error)
+        'H100' could be H100 ... Say which.
+    """
 
 
 class IsalabWarning(UserWarning):
-    """An answer that holds only with a caveat."""
+    """An answer that holds only with a caveat. Python's warning filters can make it an error, or hide it.
+
+    Example:
+        >>> import warnings
+        >>> with warnings.catch_warnings(action="ignore", category=isalab.IsalabWarning):
+        ...     isalab.assemble("v_mov_b32 v0, left_to_a_linker", "gfx942").hex(" ")
+        'ff 02 00 7e 00 00 00 00'
+    """
 
 
 def unknown_name(what: str, name: object, known: Iterable[str]) -> IsalabError:

@@ -27,13 +27,21 @@ _MNEMONIC = re.compile(r"\s*([a-z]+_\w|(exp|export)\s|\.\w|[\w.$]+:\s*[a-z]+_)",
 
 
 def assemble(text: str | os.PathLike[str], target: IsaLike, *, wave: int | None = None) -> bytes:
-    """The bytes of `.text` for assembly as llvm-mc takes it, with labels, symbols, macros and directives.
+    """Assembles source as llvm-mc does, with labels, symbols, macros and directives.
 
-    `text` may be a `Path`, which `.include` needs. `wave=64` assembles RDNA code as wave64, as a kernel
-    descriptor in the text also does. An error gives the line, the spot, the rule and a legal form.
+    An error shows the line and the spot, names the rule, and offers a legal form.
 
-    >>> isalab.assemble("v_add_f32 v1, s2, v3", "gfx942").hex(" ")
-    '02 06 02 02'
+    Args:
+        text: The assembly, a listing of llvm-objdump, or a `Path`. Only a `Path` can use `.include`.
+        target: An AMD target or device, such as `"gfx942"` or `"MI300X"`.
+        wave: `64` assembles RDNA code as wave64. A kernel descriptor in the text can say so too.
+
+    Returns:
+        The bytes of the `.text` section.
+
+    Example:
+        >>> isalab.assemble("v_add_f32 v1, s2, v3", "gfx942").hex(" ")
+        '02 06 02 02'
     """
     isa, folder = find_isa(target), None
     if isinstance(text, os.PathLike):
@@ -71,11 +79,22 @@ def is_assembly(text: object) -> bool:
 
 
 def instruction(text_or_bytes: CodeLike, target: IsaLike, *, wave: int | None = None) -> Instruction:
-    """One instruction, from its assembly text, its bytes or pasted hex. `wave=64` reads RDNA code as wave64.
+    """Reads one instruction into an object that knows what it reads and writes.
 
-    >>> load = isalab.instruction("ds_read_b64 v[2:3], v1 offset:8", "gfx942")
-    >>> sorted(load.writes), load.modifiers, load.memory.counters
-    (['v2', 'v3'], {'offset': 8}, ('lgkmcnt',))
+    Args:
+        text_or_bytes: Its assembly, its bytes, or its hex.
+        target: An AMD target or device, such as `"gfx942"` or `"MI300X"`.
+        wave: `64` reads RDNA code as wave64. The default is the target's usual size.
+
+    Returns:
+        An `Instruction`, with `.mnemonic`, `.operands`, `.modifiers`, `.text`, `.code` and `.replace()`.
+        `.reads` and `.writes` are sets of 32-bit registers, with hidden ones such as `"scc"`. `.flow` says
+        where control goes, and `.memory` gives the memory space and the counters.
+
+    Example:
+        >>> load = isalab.instruction("ds_read_b64 v[2:3], v1 offset:8", "gfx942")
+        >>> sorted(load.writes), load.modifiers, load.memory.counters
+        (['v2', 'v3'], {'offset': 8}, ('lgkmcnt',))
     """
     isa = find_isa(target)
     require_syntax(isa)

@@ -26,12 +26,26 @@ def decode(
     order: str | None = None,
     full_vgprs: bool = False,
 ) -> pd.DataFrame:
-    """A row per instruction, with LLVM's syntax in `text`. `code` is bytes or pasted hex.
+    """Disassembles machine code into a table, with LLVM's syntax.
 
-    An invalid or cut instruction gives a row for each dword, whose `mnemonic` is NA. `full_vgprs` follows
-    gfx1250's `s_set_vgpr_msb`, as llvm-objdump does and llvm-mc does not. `text=False` leaves that column
-    out, and is faster. `wave=64` reads RDNA code as wave64. `order`, "bytes" or "dwords", says how to read
-    hex that could be either.
+    An instruction that is invalid or cut short gives a row for each of its dwords, and decoding goes on.
+
+    Args:
+        code: Bytes, a `uint8` or `uint32` array, or hex as a listing or a dump prints it.
+        target: An AMD target or device, or what `read_isa` returns.
+        text: `False` leaves out the `text` column, which is faster.
+        wave: `64` reads RDNA code as wave64. The default is the target's usual size.
+        order: `"bytes"` or `"dwords"`, for hex that could be either.
+        full_vgprs: `True` adds the numbers past v255 that gfx1250's `s_set_vgpr_msb` selects, as
+            llvm-objdump does.
+
+    Returns:
+        A row per instruction: `offset`, `size`, `mnemonic`, `encoding` and `text`. An invalid dword has no
+        `mnemonic`.
+
+    Example:
+        >>> isalab.decode("D3CD000A 0C1A0902 BF810000", "gfx942").text.tolist()
+        ['v_mfma_f32_16x16x16_f16 v[10:13], a[2:3], v[4:5], v[6:9]', 's_endpgm']
     """
     isa = find_isa(target)
     wave_bit = isa.wave_bit(wave)

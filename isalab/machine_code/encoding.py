@@ -19,14 +19,23 @@ _SIGNED_FIELDS = ("simm16", "offset", "ioffset", "literal", "literal_hi")
 
 
 def encode(mnemonic: str, target: IsaLike, **values: int | str) -> bytes:
-    """The bytes of a legal instruction, in the shortest encoding that has the given fields.
+    """Builds a legal instruction from its fields, in the shortest encoding that has them.
 
-    The fields are those of `encodings(target)`. The others get their lowest valid value, or where that is
-    illegal, registers of their own. An operand's field also takes its text, such as "v[2:3]" or "-v2", and
-    `encoding` takes a name such as "VOP3".
+    A field that you leave out gets its lowest valid value. Where that would be illegal, operands get
+    registers of their own.
 
-    >>> isalab.encode("v_add_f32", "gfx942", vdst=1, src0="s2", vsrc1="v3").hex(" ")
-    '02 06 02 02'
+    Args:
+        mnemonic: With or without a suffix such as `_e64`. An alias will do.
+        target: An AMD target or device, or what `read_isa` returns.
+        values: Fields, as `encodings(target)` names them. Each takes a number, and an operand's also takes
+            text such as `"v[2:3]"` or `"-v2"`. `encoding="VOP3"` picks the encoding.
+
+    Returns:
+        The instruction's bytes.
+
+    Example:
+        >>> isalab.encode("v_add_f32", "gfx942", vdst=1, src0="s2", vsrc1="v3").hex(" ")
+        '02 06 02 02'
     """
     isa = find_isa(target)
     given = {name.strip().lower(): value for name, value in values.items()}
@@ -39,7 +48,8 @@ def encode(mnemonic: str, target: IsaLike, **values: int | str) -> bytes:
         form.encoding: {field.name: field for field in all_fields(form.encoding, LONGEST)} for form in forms
     }
     refusals = []
-    for form in forms:
+    # A dual instruction has a form for each partner. The one with the given opcodes says best what is wrong.
+    for form in sorted(forms, key=lambda form: _differs_in_opcode(form, given)):
         if given.keys() <= layouts[form.encoding].keys():
             try:
                 return _encoded(form, layouts[form.encoding], given, isa)
@@ -51,6 +61,11 @@ def encode(mnemonic: str, target: IsaLike, **values: int | str) -> bytes:
     if strange := [name for name in given if name not in known]:
         raise unknown_name(f"field of {mnemonic}", strange[0], known)
     raise IsalabError(f"No encoding of {mnemonic} has all of the fields {', '.join(given)}.")
+
+
+def _differs_in_opcode(form: Form, given: dict[str, int | str]) -> bool:
+    own = {field.name: field.of(form.value) for field in form.encoding.opcode_fields}
+    return any(given.get(name, value) != value for name, value in own.items())
 
 
 def with_field(code: bytes, isa: Isa, name: str, typed: str) -> bytes:

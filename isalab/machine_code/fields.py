@@ -76,9 +76,21 @@ def all_fields(encoding: Encoding, size: int) -> list[Field]:
 def fields(
     code: CodeLike, target: IsaLike, *, wave: int | None = None, order: str | None = None
 ) -> pd.DataFrame:
-    """Every bit of the first instruction, as fields with their values and meanings.
+    """Explains every bit of an instruction. `plots.bit_fields` draws the result.
 
-    A row per field, lowest bits first. The arguments are as in `decode`. `plots.bit_fields` draws the result.
+    Args:
+        code: Bytes or hex. Only the first instruction is read.
+        target: An AMD target or device, or what `read_isa` returns.
+        wave: `64` reads RDNA code as wave64. The default is the target's usual size.
+        order: `"bytes"` or `"dwords"`, for hex that could be either.
+
+    Returns:
+        A row per field, lowest bits first: `field`, `bit_offset`, `bits`, `value`, the `meaning` of that
+        value, and a `description` of the field.
+
+    Example:
+        >>> isalab.fields("02020602", "gfx942").set_index("field").meaning["src0"]
+        's2: 1 SGPR'
     """
     isa = find_isa(target)
     instruction = first_instruction(as_bytes(code, order), isa, 64 if isa.wave_bit(wave) else 32)

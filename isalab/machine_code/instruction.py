@@ -31,12 +31,7 @@ LONGEST = 4 * (MOST_DWORDS + 2)
 
 @dataclass(frozen=True, eq=False)
 class Instruction:
-    """A form with its operands and modifiers. It knows what it reads and writes, and where control goes.
-
-    >>> add = isalab.instruction("v_add_co_u32 v1, vcc, s2, v3", "gfx942")
-    >>> sorted(add.writes), add.replace(src0=4).text
-    (['v1', 'vcc_hi', 'vcc_lo'], 'v_add_co_u32_e32 v1, vcc, 4, v3')
-    """
+    """A form with its operands and modifiers. It knows what it reads and writes, and where control goes."""
 
     isa: Isa
     form: Form
@@ -177,8 +172,26 @@ class Instruction:
         return None
 
     def replace(self, **changes: object) -> "Instruction":
-        """With other operands (by field), modifiers or `mnemonic`. False or None takes a modifier away."""
-        return from_text(edited_text(self.form, self.word, changes), self.isa, self.wave)
+        """Gives the instruction with some parts changed, in the shortest encoding that takes them.
+
+        Args:
+            changes: An operand by its field, a modifier by its name, or `mnemonic`. `False` or `None` takes a
+                modifier away.
+
+        Example:
+            >>> add = isalab.instruction("v_add_f32 v1, s2, v3", "gfx942")
+            >>> add.replace(src0=4.0, clamp=True)
+            <gfx942: v_add_f32_e64 v1, 4.0, v3 clamp>
+        """
+        lines = line_assembler(self.isa, self.word & WAVE64.mask)
+        text = edited_text(self.form, self.word, changes)
+        try:
+            form, code, _ = lines.match(text)
+        except Mismatch as mismatch:
+            raise assembly_error(lines, text, mismatch) from None
+        # As decoded, so that it equals the same instruction from any other source.
+        read = from_bytes(code, self.isa, self.wave)
+        return replace(self, form=read.form if read else form, code=code)
 
 
 @cache
@@ -224,12 +237,3 @@ def decoded(data: bytes, isa: Isa, wave: int) -> tuple[list[int], list[Instructi
         for start, size, form, state in zip(*(column[examples].tolist() for column in columns), strict=True)
     ]
     return (4 * found.starts).tolist(), [made[number] for number in numbers.tolist()]
-
-
-def from_text(text: str, isa: Isa, wave: int) -> Instruction:
-    lines = line_assembler(isa, WAVE64.put(0, wave == 64))
-    try:
-        matched = lines.match(text)
-    except Mismatch as mismatch:
-        raise assembly_error(lines, text, mismatch) from None
-    return Instruction(isa, matched.form, matched.code, wave)

@@ -10,16 +10,23 @@ from isalab.catalog.targets import all_targets
 from isalab.errors import IsalabError
 from isalab.frames import Row
 from isalab.machine_code.bitfields import Field
-from isalab.machine_code.codecs.constants import signed
+from isalab.machine_code.codecs.constants import INLINE_CODES, signed
+from isalab.machine_code.codecs.operands import RegisterCodec
 from isalab.machine_code.counters import PACKED, spellings
 from isalab.machine_code.effects import effects_of
 from isalab.machine_code.forms import Form
 from isalab.machine_code.isa import Isa
 from isalab.machine_code.syntax import PAIR
+from isalab.words import counted
 
 # Where each cache field goes in the `aux` operand.
 _AUX_SHIFTS = {"glc": 0, "sc0": 0, "th": 0, "slc": 1, "nt": 1, "dlc": 2, "scope": 3, "scc": 4, "sc1": 4}
-_REGISTER_KINDS = {"v": "VGPR", "a": "AGPR", "s": "SGPR", "ttmp": "trap temporary"}
+_REGISTER_KINDS = {
+    "v": ("VGPR",),
+    "a": ("AGPR",),
+    "s": ("SGPR",),
+    "ttmp": ("trap temporary", "trap temporaries"),
+}
 
 
 def field_description(field: Field) -> str | None:
@@ -53,22 +60,21 @@ def _printed(field: Field, form: Form, word: int) -> list[str]:
                 text = f"lane {field.name[-1]} reads lane {field.of(word)}"
             elif explained := codec.explain(word):
                 text = explained
-            elif codec.registers:
-                text += _operand_kind(text, field.of(word), field.bits)
+            elif isinstance(codec, RegisterCodec):
+                text += _operand_kind(codec, word)
             found.append(text)
     return list(dict.fromkeys(found))
 
 
-def _operand_kind(text: str, code: int, bits: int) -> str:
-    if registers := re.fullmatch(r"(?:sext\(|[-|])*(v|a|s|ttmp)(?:\d+(\.[lh])?|\[(\d+):(\d+)\])[|)]?", text):
-        kind = _REGISTER_KINDS[registers[1]]
-        if registers[2]:
-            return f": the {'low' if registers[2] == '.l' else 'high'} half of a {kind}"
-        count = int(registers[4]) - int(registers[3]) + 1 if registers[3] else 1
-        return f": {count} {kind}{'s' if count > 1 else ''}".replace("ys", "ies")
-    if re.search(r"(^|[(|-])\d", text) and bits >= 8:
-        return ": the literal that follows" if code in (254, 255) else ": inline constant"
-    return ""
+def _operand_kind(codec: RegisterCodec, word: int) -> str:
+    if register := codec.register(word):
+        kind = _REGISTER_KINDS.get(register.bank)
+        if kind and register.half is not None:
+            return f": the {('low', 'high')[register.half]} half of a {kind[0]}"
+        return f": {counted(register.count, *kind)}" if kind else ""
+    if codec.constant(word) is None:
+        return ""
+    return ": inline constant" if codec.code(word) in INLINE_CODES else ": the literal that follows"
 
 
 def _immediate(field: Field, form: Form, word: int, isa: Isa) -> list[str]:

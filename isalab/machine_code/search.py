@@ -26,11 +26,20 @@ def without_suffixes(text: str) -> str:
 
 
 def search_instructions(words: str = "", targets: IsaLike | Iterable[IsaLike] | None = None) -> pd.DataFrame:
-    """A row per mnemonic that holds every word in its name, group, encodings or aliases.
+    """Finds instructions by name or by meaning, and shows which targets have them.
 
-    After them come those that hold the words in their summary, such as "transpose" or "row_shr".
-    A target's column gives the encoding and opcode, or the name that it has there, or else NA. `targets`
-    defaults to one of each architecture.
+    Args:
+        words: All must appear in an instruction's name, group, encodings or aliases. Matches in its summary,
+            such as `"transpose"`, come after those.
+        targets: One or several. The default is one of each architecture.
+
+    Returns:
+        A row per mnemonic. A target's column has the encoding and opcode, or the name that the instruction
+        has there, or else NA.
+
+    Example:
+        >>> isalab.search_instructions("ds_read_b64", ["gfx942", "gfx1100"]).loc["ds_read_b64"].tolist()
+        ['LDS', 'DS 118', '→ ds_load_b64']
     """
     isas = list(dict.fromkeys(map(find_isa, generations() if targets is None else one_or_many(targets))))
     matches = matcher(without_suffixes(str(words)))

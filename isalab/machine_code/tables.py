@@ -11,9 +11,18 @@ _KEYS = {"mnemonic": "string", "encoding": "string"}
 
 
 def instructions(target: IsaLike) -> pd.DataFrame:
-    """A target's instructions: a row per mnemonic and encoding, with its `opcode`, `group` and `aliases`.
+    """Lists a target's instructions.
 
-    Each of `operands` is (field, bits, format, operand_type). `target` may be what `read_isa` gives.
+    Args:
+        target: An AMD target or device, or what `read_isa` returns.
+
+    Returns:
+        A row per `mnemonic` and `encoding`, with its `opcode`, `group`, `aliases` and `operands`. Each
+        operand is a tuple of field, bits, format and operand type.
+
+    Example:
+        >>> isalab.instructions("gfx1201").query("mnemonic == 'ds_load_b64'")[["opcode", "aliases"]].values
+        array([[118, ('ds_read_b64',)]], dtype=object)
     """
     columns = _KEYS | {
         "opcode": "Int64",
@@ -26,9 +35,19 @@ def instructions(target: IsaLike) -> pd.DataFrame:
 
 
 def operands(target: IsaLike) -> pd.DataFrame:
-    """The operands of a target's instructions: a row for each, with its `field` and its width in `bits`.
+    """Lists the operands of a target's instructions.
 
-    `format` joins to `formats()`, and `operand_type` to `operand_types()`.
+    Args:
+        target: An AMD target or device, or what `read_isa` returns.
+
+    Returns:
+        A row per operand: `mnemonic`, `encoding`, `position`, `field` and its width in `bits`. `format`
+        joins to `formats()`, and `operand_type` to `operand_types()`.
+
+    Example:
+        >>> rows = isalab.operands("gfx942").query("mnemonic == 'v_cvt_f32_u32' and encoding == 'VOP1'")
+        >>> dict(zip(rows["field"], rows["format"]))
+        {'vdst': 'FMT_NUM_F32', 'src0': 'FMT_NUM_U32'}
     """
     rows = (
         {"mnemonic": row.mnemonic, "encoding": row.encoding, "position": position, **operand._asdict()}
@@ -42,9 +61,18 @@ def operands(target: IsaLike) -> pd.DataFrame:
 
 
 def encodings(target: IsaLike) -> pd.DataFrame:
-    """The bit fields of a target's encodings: a row per field, with its `bit_offset` and `bits`.
+    """Lists the bit fields of a target's encodings.
 
-    `fixed_value` is set for the fields that mark the encoding.
+    Args:
+        target: An AMD target or device, or what `read_isa` returns.
+
+    Returns:
+        A row per `encoding` and `field`: `bit_offset`, `bits`, the encoding's `size` in bytes, and a
+        `description`. The fields that mark an encoding have a `fixed_value`.
+
+    Example:
+        >>> isalab.encodings("gfx942").query("encoding == 'VOP2'").field.tolist()
+        ['src0', 'vsrc1', 'vdst', 'op', 'encoding']
     """
     rows = (
         {

@@ -12,12 +12,20 @@ from isalab.machine_code.isa import Isa
 
 
 def valid_targets(code: CodeLike, *, order: str | None = None) -> pd.DataFrame:
-    """The targets on which all of `code` is legal, with what it starts with on each.
+    """Finds the targets on which all of some code is legal.
 
-    `code` is assembly text, or with `order` as in `decode`. The assembler's rules apply to bytes too.
+    The assembler's rules apply to bytes too, so a misaligned register rules a target out.
 
-    >>> list(isalab.valid_targets("v_mfma_f32_16x16x8_xf32 v[0:3], v[4:5], v[6:7], 0").index)
-    ['gfx942']
+    Args:
+        code: Assembly, bytes or hex.
+        order: `"bytes"` or `"dwords"`, for hex that could be either.
+
+    Returns:
+        A row per target: how many `instructions` the code is there, and the `text` of the first.
+
+    Example:
+        >>> list(isalab.valid_targets("v_mfma_f32_16x16x8_xf32 v[0:3], v[4:5], v[6:7], 0").index)
+        ['gfx942']
     """
     source = str(code) if is_assembly(code) else as_bytes(code, order)
     readings = {

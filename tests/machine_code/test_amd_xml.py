@@ -380,6 +380,7 @@ def test_an_undefined_encoding_is_an_error_with_the_line(read):
 
 
 @pytest.mark.parametrize(("target", "schema"), [("gfx950", "1.1.0"), ("gfx1250", "1.2.0")])
+@pytest.mark.slow
 def test_a_whole_target_finds_llvms_mnemonics_and_sizes(read, shared_rows, target, schema):
     isa = read(whole_target(target, schema))
     rows = [row for row in shared_rows("reference/llvm22_instructions.csv.gz") if row["target"] == target]

@@ -143,6 +143,7 @@ def test_another_targets_mnemonic_is_not_taken_for_a_slip():
     [
         (".macro m\ns_nop v0\n.endm\nm", "line 2, reached from line 4"),
         ("s_branch nowhere", "no label nowhere"),
+        (".equiv a, 1\n.equiv a, 2", "line 2: a is already defined"),
         ("a:\na:", "line 2: a is already defined"),
         (".if 1\ns_nop 0", "line 1: this condition has no .endif"),
         (".long 1/0", "division by zero"),
@@ -174,6 +175,21 @@ def test_a_bad_source_names_its_cause(text, cause):
 def test_what_llvm_takes_and_changes_gives_its_bytes_and_a_warning(llvm_text, line, remark):
     with pytest.warns(IsalabWarning, match=remark):
         assert isalab.assemble(line, "gfx942") == llvm_text(line)
+
+
+def test_a_listed_line_keeps_its_bytes_only_while_they_say_what_it_does():
+    odd = "ds_read_b128 v[5:8], v1 // 000000001000: D9FE0000 05000001"  # No assembler writes this.
+    assert isalab.assemble(odd, "gfx942").hex() == "0000fed901000005"
+    for edited, target in (
+        (odd.replace("v[5:8]", "v[7:10]"), "gfx942"),
+        (odd.replace("v1", "s1"), "gfx1100"),
+    ):
+        with pytest.raises(IsalabError, match="line 1"):
+            isalab.assemble(edited, target)
+    with pytest.raises(IsalabError, match="gfx1100 has no v_mfma"):
+        isalab.assemble(
+            "v_mfma_f32_4x4x1_16b_f32 a[0:3], v0, v1, 0 // 00000000: D3C28000 02020300", "gfx1100"
+        )
 
 
 def test_text_as_people_paste_it():

@@ -25,8 +25,8 @@ def test_fields_cover_every_bit_and_encode_undoes_them(target):
         assert frame["bits"].sum() == 8 * row.size
         assert frame[["meaning", "description"]].notna().all(axis=None), frame
         values = dict(zip(frame["field"], frame["value"], strict=True))
-        if isalab.instruction(original, target).problem:
-            with pytest.raises(isalab.IsalabError):
+        if problem := isalab.instruction(original, target).problem:
+            with pytest.raises(isalab.IsalabError, match=rf"is illegal on {target}: .* \[{problem.rule}\]"):
                 isalab.encode(row.mnemonic, target, **values)
         else:
             assert isalab.encode(row.mnemonic, target, **values) == original

@@ -127,6 +127,7 @@ def test_opcodes_that_llvm_takes_only_with_true16(llvm, target):
     assert not {"v_mov_b16", "v_swap_b16"} & set(removed["mnemonic"])
 
 
+@pytest.mark.slow
 def test_probing_finds_soft_failures_and_true16_as_committed(llvm_tool):
     llvm_tool("llvm-mc")
     wanted = {"v_mov_b32", "s_mov_b64", "v_cmpx_lt_f32", "v_mov_b16", "v_swap_b16"}

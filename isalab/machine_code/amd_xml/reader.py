@@ -88,9 +88,21 @@ class XmlIsa(Isa):
 def read_isa(
     path: PathLike, architecture: TargetLike | None = None, *, additions: PathLike | Iterable[PathLike] = ()
 ) -> XmlIsa:
-    """AMD's machine-readable ISA, as a target for `instructions`, `encodings`, `decode` and the like.
+    """Reads AMD's machine-readable ISA, for an architecture that isalab does not bundle.
 
-    `path` is one XML, or AMD's zip, where `architecture` picks one. `additions` are `<IsaAdditions>` files.
+    Args:
+        path: AMD's zip, or one XML file.
+        architecture: Picks a file of the zip, by AMD's name or by a target.
+        additions: One or several `<IsaAdditions>` files to apply.
+
+    Returns:
+        A target for `instructions`, `operands`, `encodings`, `decode`, `fields` and `encode`. It also has
+        `.formats`, `.operand_types` and `.undecodable`.
+
+    Example:
+        >>> isa = isalab.read_isa("amdgpu_isa_rdna4.xml")
+        >>> isalab.decode("BE820104", isa).mnemonic[0]
+        's_mov_b64'
     """
     from isalab.sources.amd_xml.files import find_documents  # Keeps lxml out of `import isalab`.
 

@@ -72,7 +72,8 @@ class Directives:
         self._files: dict[str, str] = {}
         self._actions: dict[str, Callable[[str], object]] = {
             **{name: partial(self._data, size) for name, size in _SIZES.items()},
-            **dict.fromkeys((".set", ".equ", ".equiv"), self._set),
+            **dict.fromkeys((".set", ".equ"), self._set),
+            ".equiv": partial(self._set, may_redefine=False),
             **{name: partial(self._switch, name) for name in (".text", ".data", ".rodata", ".bss")},
             **{
                 f".p2align{end}": partial(self._align, True, size)
@@ -148,8 +149,10 @@ class Directives:
     def _emit(self, data: bytes, times: int = 1) -> None:
         self.section.add(data, self._expansion.outermost, times)
 
-    def _set(self, rest: str) -> None:
+    def _set(self, rest: str, may_redefine: bool = True) -> None:
         name, _, value = (part.strip() for part in rest.partition(","))
+        if not may_redefine and name.strip('"') in self._assembly.symbols:
+            raise Misread(f"{name} is already defined", name, "symbol")
         self._assembly.symbols.define(name.strip('"'), self.expressions(value, 1)[0])
         self._on_symbol(name)
 

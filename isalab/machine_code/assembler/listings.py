@@ -2,7 +2,10 @@
 
 import re
 
+from isalab.machine_code.classifier import NO_FORM
 from isalab.machine_code.codecs.constants import signed
+from isalab.machine_code.isa import Isa
+from isalab.machine_code.scan import scan
 
 _INSTRUCTION = re.compile(r"(.*?)\s*// ([0-9A-F]{8,16}): ((?:[0-9A-F]{8} ?)+)")
 _SYMBOL = re.compile(r"(?:([0-9a-f]{8,16}) )?<(.+)>:\s*")
@@ -43,3 +46,12 @@ def as_assembly(text: str) -> tuple[str, dict[int, bytes]]:
         elif _HEADING.fullmatch(line):
             lines[index] = ""
     return "\n".join(lines), known
+
+
+def is_listed_as(code: bytes, text: str, isa: Isa, wave_bit: int) -> bool:
+    """A listing's bytes no longer stand for a line that was edited, or that is read for another target."""
+    forms = scan(code, isa).forms
+    if len(forms) != 1 or forms[0] == NO_FORM:
+        return False
+    printed = isa.forms[forms[0]].text(int.from_bytes(code, "little") | wave_bit)
+    return "".join(printed.split()) == "".join(text.split())

@@ -105,7 +105,7 @@ class Matcher:
                 )
                 return Mismatch(Refusal("modifier", f"written this way, it needs {needed}"), None, base - 0.5)
         if count != len(shape.operands):
-            wanted = len(shape.operands) - 2 * bool(form.second) // 2
+            wanted = len(shape.operands) - bool(form.second)  # The :: is no operand.
             refusal = Refusal("operands", f"{form.mnemonic} takes {wanted} operand{'s' * (wanted != 1)}")
             return Mismatch(refusal, None, _COUNT - 1 - abs(count - len(shape.operands)) / 100)
         return _Plan(form, shape, word, known, shape.default | form.usual, tuple(caveats))

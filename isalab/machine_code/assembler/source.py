@@ -11,6 +11,7 @@ from isalab.machine_code.assembler.descriptors import target_functions
 from isalab.machine_code.assembler.directives import Assembly, Directives
 from isalab.machine_code.assembler.expansion import Expansion
 from isalab.machine_code.assembler.lines import LineAssembler, require_syntax
+from isalab.machine_code.assembler.listings import is_listed_as
 from isalab.machine_code.assembler.matching import Matched, Mismatch, matcher_of
 from isalab.machine_code.assembler.sections import Fixup, Section, little_endian
 from isalab.machine_code.assembler.statements import split_lines
@@ -145,6 +146,8 @@ class SourceAssembler:
     def _refuse(self, text: str, mismatch: Mismatch) -> None:
         section, origin = self._directives.section, self._expansion.origin
         known = self._known.get(origin.outermost)
+        if known and not is_listed_as(known, text, self._lines.isa, self._lines.wave_bit):
+            known = None
         is_assembly = mismatch.refusal.rule != "syntax" or re.match(r"[a-zA-Z]+_\w+\s", text)
         if not known and not (self._keeps_going and is_assembly):
             raise assembly_error(self._lines, text, mismatch, str(origin), origin.outermost) from None
