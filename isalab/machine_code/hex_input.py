@@ -5,19 +5,17 @@ import re
 import numpy as np
 
 from isalab.errors import IsalabError, choice
+from isalab.sources.hex.commands import split_surroundings
 from isalab.sources.hex.dumps import DUMPS
 from isalab.sources.hex.listings import LISTED_BYTES, LISTINGS
 from isalab.sources.hex.literals import read_literal
-from isalab.sources.hex.words import error, line_at, pattern
+from isalab.sources.hex.words import error, line_at, pattern, warn_of_order
 
 CodeLike = bytes | bytearray | memoryview | str | np.ndarray | list[int] | tuple[int, ...]
 
 MAX_CHARACTERS = 256 * 2**20
-# What gets copied along with a tool's output: the command that made it, and Markdown's fences.
-_SURROUNDINGS = pattern(
-    r"^~*+(?:(?:(?:\S+@\S+)?\$|\((?:roc)?gdb\)|\(lldb\)|>>>)(?:~++(?![0-9a-f]+\b)[a-z./].*)?"
-    r"|```(?![0-9a-f]{2,}$)\w*)~*+$"
-)
+# One dword to a line, with no 0x and no capital, is also how `xxd -p` prints four bytes.
+_LONE_DWORDS = re.compile(r"(?:\s*+[0-9a-f]{8}[^\S\n]*+(?:\n|\Z))++\s*+")
 _OTHER_DUMP = pattern(r"^(?:0{7}|0{8}:|0x[0-9a-f]++(?:~<.*>)?:)~++(?:-?\d++~*+)++.*")
 _CONTAINERS = {
     b"\x7fELF\x02\x01\x01": "an ELF file",
@@ -56,10 +54,10 @@ def _parse(text: str, order: str | None) -> bytes:
         )
     if re.match(r"\ufeff?\s*+<(?:!doctype html|html)", text, re.IGNORECASE):
         raise IsalabError("This is an HTML page, not hex. Copy the raw text instead.")
-    text = _SURROUNDINGS.sub("", re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
+    text, stated = split_surroundings(re.sub(r"\r\n?", "\n", text.removeprefix("\ufeff")))
     for dump in DUMPS:
         if dump.fits(text):
-            return dump.read(text, order)
+            return dump.read(text, order or stated)
     for listing in LISTINGS:
         if listing.row.search(text):
             return listing.read(text, order)
@@ -68,7 +66,12 @@ def _parse(text: str, order: str | None) -> bytes:
     if row := _OTHER_DUMP.search(text):
         cause = "is a row of a dump that is not in hex. Dump with xxd, `hexdump -C` or gdb's `x/xw`."
         raise error(line_at(text, row.start()), row[0], cause)
-    return read_literal(text, order)
+    # "dwords" would refuse the single bytes of `od -An -tx1`, and eight digits are a dword anyway.
+    data = read_literal(text, order or (stated if stated == "bytes" else None))
+    is_open = not (order or stated) and _LONE_DWORDS.fullmatch(text)
+    if is_open and data != bytes.fromhex("".join(text.split())):
+        warn_of_order("xxd -p", stacklevel=5)
+    return data
 
 
 def as_hex(data: bytes, order: str | None = None) -> str:

@@ -1,15 +1,19 @@
 """Pasted machine code: all of a paste is understood, or the error names what was left over."""
 
 import random
+import re
 import subprocess
+import warnings
 
 import numpy as np
 import pytest
 
 import isalab
-from isalab import IsalabError
+from isalab import IsalabError, IsalabWarning
 from isalab.machine_code.hex_input import as_bytes
 from tools import sample_inputs as samples
+
+pytestmark = pytest.mark.filterwarnings("error")
 
 # As text, these bytes look like hex digits, a space and the starts of comments.
 CODE = bytes.fromhex("3041207e 3b23627e 0207020a 000080bf 616281bf")
@@ -83,12 +87,52 @@ def test_a_row_that_is_there_twice_is_refused(tool):
         as_bytes("\n".join([first, first, *rest]))
 
 
+def od(options, code):
+    return subprocess.run(
+        ["od", *options.split()], input=code, capture_output=True, check=True
+    ).stdout.decode()
+
+
+@pytest.mark.parametrize("endian", ["", " --endian=big"])
 @pytest.mark.parametrize("options", ["-tx1", "-tx2", "-tx4", "-Ax -tx1z", "-Ax -tx4z", "-Ad -v -tx8"])
-def test_what_od_prints_is_read_back(options, chance):
+def test_what_od_prints_is_read_back(options, endian, chance):
+    options += endian
     for letters in (range(256), b"0123456789abcdef ", b" 0;#/<>\0"):
         code = bytes(chance.choices(letters, k=20)) + bytes(100) + bytes(chance.choices(letters, k=22))
-        printed = subprocess.run(["od", *options.split()], input=code, capture_output=True, check=True)
-        assert as_bytes(printed.stdout.decode()) == code
+        printed = od(options, code)
+        assert as_bytes(f"$ od {options} a.bin\n{printed}") == code
+        assert as_bytes(printed, "bytes" if endian else "dwords") == code
+        with warnings.catch_warnings(record=True, action="always") as told:
+            found = as_bytes(printed)
+        assert found == code or (endian and "--endian=big" in str(told[0].message))
+        assert not (told and re.search("x1|z", options))
+
+
+def test_an_od_dump_that_shows_no_order_says_what_it_assumed():
+    with pytest.warns(IsalabWarning, match="od --endian=big.*order='bytes'") as told:
+        assert isalab.decode(od("-tx4", CODE[-8:-4] * 5), "gfx942")["text"].tolist() == ["s_nop 0"] * 5
+    assert told[0].filename == __file__
+    assert as_bytes(DUMPS["hexdump"], "bytes") == CODE
+
+
+@pytest.mark.parametrize("command", ["od -An -tx1", "od -An -tx4", "od -An -tx4 --endian=big"])
+def test_od_without_addresses_is_read_by_its_command(command):
+    for code in (CODE, CODE[:4]):
+        assert as_bytes(f"$ cat a.bin | {command}\n{od(command[3:], code)}") == code
+
+
+@pytest.mark.parametrize("printed", ["000081bf\n", "000081bf", "02070202\r\n", "02070202\n000081bf\n"])
+def test_a_lone_dword_may_be_four_bytes_of_xxd(printed):
+    code = bytes.fromhex(printed)
+    assert as_bytes(f"me@box:~$ xxd -p -c4 a.bin\n{printed}") == as_bytes(printed, "bytes") == code
+    with pytest.warns(IsalabWarning, match="xxd -p.*order='bytes'") as told:
+        isalab.decode(printed, "gfx942")
+    assert told[0].filename == __file__
+
+
+@pytest.mark.parametrize("typed", ["BF810000", "0xbf810000", "bf810000 bf810000", "bf810000 // end"])
+def test_a_dword_that_xxd_does_not_print_needs_no_warning(typed):
+    assert as_bytes(typed)[:4] == as_bytes("bf810000", "dwords") == bytes.fromhex("000081bf")
 
 
 def test_what_llvm_prints_of_an_object_is_read_back(llvm, tmp_path):
@@ -176,6 +220,7 @@ def pastes(rows):
 
 
 def test_pasted_hex_is_read_back(chance):
+    warnings.filterwarnings("ignore", ".*xxd -p")  # Some pastes are one dword in lower case.
     for _ in range(100):
         rows = [chance.randbytes(4 * chance.randint(1, 3)) for _ in range(chance.randint(1, 5))]
         for kind, lines in pastes(rows).items():

@@ -1,9 +1,10 @@
 """Hex digits as bytes, and the errors that every grammar shares."""
 
 import re
+import warnings
 from collections.abc import Iterable
 
-from isalab.errors import IsalabError
+from isalab.errors import IsalabError, IsalabWarning
 
 WORD = r"(?:0x)?[0-9a-f]++"
 COMMENT = r"(?://|;|#).*"
@@ -21,6 +22,15 @@ def pattern(text: str) -> re.Pattern[str]:
 
 def error(line: int, text: str, cause: str) -> IsalabError:
     return IsalabError(f"Line {line}: {text.strip()[:80]!r} {cause}")
+
+
+def warn_of_order(tool: str, stacklevel: int) -> None:
+    """For hex that is read as numbers, though `tool` would print bytes in just that shape."""
+    message = (
+        "Each group of this hex is read as a little-endian number, as objdump prints it. "
+        f"If it comes from `{tool}`, it is bytes in memory order. Pass order='bytes' or order='dwords'."
+    )
+    warnings.warn(message, IsalabWarning, stacklevel=stacklevel + 1)
 
 
 def line_at(text: str, offset: int) -> int:
