@@ -3,14 +3,10 @@
 import subprocess
 import sys
 
-import pytest
-
-MAIN_JOB = """
-import sys, isalab, nbclient, nbformat
+CHECK = """
+import sys, isalab
 assert isalab.__file__.startswith(sys.prefix), isalab.__file__
 assert len(isalab.read_enums("a.td")) == 1
-tour = nbclient.NotebookClient(nbformat.read("work/tour.ipynb", as_version=4), timeout=120).execute()
-print(nbformat.writes(tour))
 """
 
 
@@ -20,24 +16,28 @@ def run(*command, cwd):
     return result.stdout
 
 
-@pytest.fixture(scope="module")
-def environment(package_index, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("environment")
-    run(sys.executable, "-m", "venv", folder, cwd=folder)
-    return folder / "bin"
+def install(environment, requirement):
+    """The package's files, by name."""
+    run(environment / "bin/pip", "uninstall", "--yes", "isalab", cwd=environment)
+    run(environment / "bin/pip", "install", "--no-compile", requirement, cwd=environment)
+    (package,) = environment.glob("lib/*/site-packages/isalab")
+    return {path.relative_to(package): path.read_bytes() for path in package.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize("origin", ["wheel", "git"])
-def test_the_tour_runs_from_an_install(environment, root, tmp_path, write, origin):
-    if origin == "wheel":
-        run(sys.executable, "-m", "build", "--outdir", tmp_path, root, cwd=tmp_path)
-        (requirement,) = tmp_path.glob("*.whl")
-    else:
-        requirement = f"git+{root.as_uri()}"
-    run(environment / "pip", "uninstall", "--yes", "isalab", cwd=tmp_path)
-    run(environment / "pip", "install", "--no-compile", requirement, cwd=tmp_path)
-    run(environment / "isalab", "notebooks", "work", cwd=tmp_path)
+def test_a_wheel_and_git_install_the_same_files_and_all_notebooks_run(package_index, root, tmp_path, write):
+    # Git has only what is committed, so the wheel is built from that too.
+    clone, environment = tmp_path / "clone", tmp_path / "environment"
+    run("git", "clone", "--quiet", root, clone, cwd=tmp_path)
+    run(sys.executable, "-m", "build", "--outdir", tmp_path, clone, cwd=tmp_path)
+    run(sys.executable, "-m", "venv", environment, cwd=tmp_path)
+    (wheel,) = tmp_path.glob("*.whl")
+    assert install(environment, f"git+{clone.as_uri()}") == install(environment, wheel)
+
     write("a.td", 'def E : I32Enum<"E", "", [I32EnumCase<"a", 1>]>;')
-    executed = run(environment / "python", "-c", MAIN_JOB, cwd=tmp_path)
-    for expected in ("FP8 changes from FNUZ to OCP", "th:TH_LOAD_HT", "1307.4 TFLOPS", "image/png"):
-        assert expected in executed
+    run(environment / "bin/python", "-c", CHECK, cwd=tmp_path)
+    run(environment / "bin/isalab", "notebooks", "work", cwd=tmp_path)
+    run(environment / "bin/isalab", "handouts", "pages", "--notebooks", "work", cwd=tmp_path)  # It runs them.
+    pages = {path.stem: path.read_text(encoding="utf-8") for path in (tmp_path / "pages").glob("*.html")}
+    assert pages.keys() == {"index", *(path.stem for path in (root / "notebooks").glob("*.ipynb"))}
+    for expected in ("2614.9 TFLOPS", "of the trip waits for the load", "From FNUZ to OCP", "image/png"):
+        assert expected in pages["tour"]

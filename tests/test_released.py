@@ -1,7 +1,7 @@
-"""What release 0.1.0 promised keeps working: its calls, its columns, its attributes and its saved files.
+"""What each release promised keeps working: its calls, columns, attributes, flags, links and saved files.
 
-`released/0.1.0.json` has what `parameters` and `describe` gave for that release, less the attributes that a
-view inherits from ipywidgets. It is never rewritten: a later release adds a record of its own.
+`released/VERSION.json` has what `parameters` and `describe` gave for that release, less what an earlier
+record has, and less what a view inherits from ipywidgets. It is never rewritten: each release adds its own.
 """
 
 import inspect
@@ -15,12 +15,16 @@ import pytest
 
 import isalab
 from isalab.cli import main
+from isalab.course.marking import exercises
+from tools.build_reference import public_entries
 
 FOLDER = Path(__file__).parent / "released"
 RECORDS = [json.loads(path.read_text(encoding="utf-8")) for path in sorted(FOLDER.glob("[0-9]*.json"))]
 CALLS = [pair for record in RECORDS for pair in record["calls"].items()]
 RESULTS = [pair for record in RECORDS for pair in record["results"].items()]
 COMMANDS = [pair for record in RECORDS for pair in record["commands"].items()]
+LINKS = [pair for record in RECORDS for pair in record.get("links", {}).items()]
+EXERCISES = [name for record in RECORDS for name in record.get("exercises", "").split()]
 
 
 def evaluate(expression):
@@ -84,6 +88,27 @@ def test_a_command_keeps_its_flags(command, flags, capsys):
     assert set(flags.split()) - set(re.findall(r"--[\w-]+", capsys.readouterr().out)) == set()
 
 
+@pytest.mark.parametrize(("link", "settings"), LINKS, ids=[link for link, _ in LINKS])
+def test_a_link_still_opens_its_view(link, settings):
+    workbench = isalab.views.Workbench(link=link)
+    assert workbench.error is None and f"tab={workbench.tab}&" in link
+    assert {name: getattr(workbench.view, name) for name in settings} == settings
+
+
+def test_an_exercise_keeps_its_number():
+    assert [name for name in EXERCISES if f"exercise {name}" not in str(isalab.course.hint(name))] == []
+    assert isalab.course.check("4.1", "NT sc1")
+
+
+def test_the_records_hold_every_public_name_command_and_exercise(capsys):
+    held = {name for name, _ in CALLS} | {expression.removesuffix("()") for expression, _ in RESULTS}
+    assert [entry.name for entry in public_entries() if entry.name not in held] == []
+    assert set(exercises()) == set(EXERCISES)
+    with pytest.raises(SystemExit, match="0"):
+        main(["--help"])
+    assert set(re.findall(r"^ {4}(\w+)", capsys.readouterr().out, re.MULTILINE)) == set(dict(COMMANDS))
+
+
 @pytest.mark.parametrize(
     ("current", "fault"),
     [
@@ -109,3 +134,13 @@ def test_a_device_that_was_saved_then_loads_whole():
         assert rows and all(old.items() <= new.items() for old, new in zip(saved[key], rows, strict=True))
     estimate = isalab.estimate_gemm(device, 4096, 4096, 4096, "fp8", block_scaled=True).iloc[0]
     assert estimate["calibrated"] and estimate["launch_us"] == saved["fits"][0]["launch_us"]
+
+
+def test_a_device_of_format_version_2_loads_whole_and_estimates_as_it_did(tmp_path):
+    path = FOLDER / "device_0.2.0.json"
+    device = isalab.load_device(path)
+    device.save(tmp_path / "again.json")
+    saved, again = (json.loads(each.read_text(encoding="utf-8")) for each in (path, tmp_path / "again.json"))
+    assert saved | {"version": again["version"]} == {key: again[key] for key in saved}
+    estimate = isalab.estimate_gemm(device, 4096, 4096, 4096, "fp8", block_scaled=True)
+    assert estimate["time_us"].item() == pytest.approx(181.943064)
