@@ -13,11 +13,12 @@ def build_frame(
 ) -> pd.DataFrame:
     """A frame of the columns in `dtypes`. A value that is None or absent becomes NA."""
     records = list(rows)
-    columns = {
-        name: pd.Series([pd.NA if (cell := row.get(name)) is None else cell for row in records], dtype=dtype)
-        for name, dtype in dtypes.items()
-    }
-    frame = pd.DataFrame(columns)
+    columns: dict[str, Any] = {}
+    for name, dtype in dtypes.items():
+        cells = [pd.NA if (cell := row.get(name)) is None else cell for row in records]
+        # An array is quicker to make, but would take tuples for a second dimension.
+        columns[name] = pd.Series(cells, dtype=dtype) if dtype == "object" else pd.array(cells, dtype=dtype)
+    frame = pd.DataFrame(columns, copy=False)
     return frame.set_index(index) if index else frame
 
 
