@@ -15,8 +15,8 @@ from .catalog.intrinsics import intrinsics
 from .catalog.search import search
 from .catalog.targets import targets
 from .errors import IsalabError, IsalabWarning
-from .execution.banks import bank_conflicts
-from .execution.banks_tiles import lds_layouts
+from .execution.banks.conflicts import bank_conflicts
+from .execution.banks.tiles import lds_layouts
 from .execution.describing.description import describe
 from .execution.lane_maps import lane_map
 from .execution.running import run

@@ -53,14 +53,26 @@ def diff_kernels(
     name: str | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """A row per kernel and measure of two builds: `old`, `new`, and whether it got `worse`.
+    r"""Compares two builds of the same kernels, and marks what got worse.
 
-    Each build is a file, a folder such as a Triton cache, a row of `read_kernels` or assembly text.
-    `target` is for text that names none, or picks one of several. `name` picks kernels by a part of theirs.
+    Kernels are matched by name. Two lone kernels are compared whatever their names.
 
-    >>> changes = isalab.diff_kernels(isalab.example_kernel(), isalab.example_kernel())
-    >>> bool(changes["worse"].any())
-    False
+    Args:
+        old, new: Each a file, a folder such as a Triton cache, a row of `read_kernels` or assembly text.
+        target: The target of text that names none. It also keeps only that target's kernels.
+        name: A kernel's name, or a part of it.
+        progress: Whether a long comparison shows a progress bar.
+
+    Returns:
+        A row per `kernel` and `measure`, with `old`, `new`, `changed`, `worse` and a `note`. The measures
+        are the resources, the lint's errors and warnings, the hot loop's figures and the instruction mix.
+
+    Example:
+        >>> changes = isalab.diff_kernels("v_mov_b32 v1, 0\n", "v_mov_b32 v200, 0\n", "gfx942")
+        >>> changes.query("worse")[["measure", "old", "new"]]
+                  measure  old    new
+        0  waves_per_simd  8.0    2.0
+        1           vgprs  2.0  201.0
     """
     return Builds(old, new, target, name, progress).frame()
 

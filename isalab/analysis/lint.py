@@ -54,17 +54,26 @@ def lint(
     executor: Executor | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """A row for each missing wait, missing wait state, illegal instruction and needless delay.
+    r"""Finds missing waits, missing wait states, illegal instructions and needless delays.
 
-    `source` is a path, a row of `read_kernels` or assembly text. `target` and `wave` are for text that
-    states none. `target`, and `name` or a part of it, also choose among kernels.
-    `executor` and `progress` are for a folder, as in `read_kernels`.
-    `severity` is "error", "warning" (the sources disagree, or it depends on run-time values) or "advice".
-    `line` and `offset` are those of the `second` instruction, and `edit` says what to do there with `fix`.
-    `.attrs["kernels"]` lists what was checked, and `.attrs["errors"]` the files that could not be read.
+    Args:
+        source: A file, a folder, a row of `read_kernels`, or assembly text with a line break in it.
+        target: The target of text that names none. It also keeps only that target's kernels.
+        name: A kernel's name, or a part of it.
+        wave: 32 or 64, for text that states no wave size.
+        executor, progress: For a folder, as in `read_kernels`.
 
-    >>> lint("global_load_dword v0, v[2:3], off\\nv_mov_b32 v1, v0\\n", "gfx942").fix[0]
-    's_waitcnt vmcnt(0)'
+    Returns:
+        A row per finding. `severity` is `"error"`, `"warning"` (the sources disagree, or it depends on
+        run-time values) or `"advice"`. `rule` and `message` say what is wrong between the instructions
+        `first` and `second`. `line` and `offset` are those of `second`, and `edit` says what to do there
+        with `fix`. `.attrs["kernels"]` lists what was checked, and `.attrs["errors"]` the unreadable files.
+
+    Example:
+        >>> text = "global_load_dword v0, v[2:3], off\nv_mov_b32 v1, v0\n"
+        >>> isalab.lint(text, "gfx942")[["line", "severity", "rule", "edit", "fix"]]
+           line severity          rule    edit                 fix
+        0     2    error  pending load  insert  s_waitcnt vmcnt(0)
     """
     if not is_text(source) and isinstance(source, str | os.PathLike) and Path(source).expanduser().is_dir():
         job = partial(_of_file, target=target_name(target), name=name, wave=wave)

@@ -73,17 +73,33 @@ def profile_kernel(
     trips: Mapping[int, int] | None = None,
     conflicts: object = None,
 ) -> KernelProfile:
-    """The mix, loops and listing of one kernel, and the timeline of its hot loop. Nothing is run.
+    """Estimates the time of a kernel's loops, and says what the hot loop waits for. Nothing is run.
 
-    `kernel` is a path, a row of `read_kernels` or assembly text. Where it holds several kernels, `name` (or
-    a part of it) and `target` choose one. `loop` picks a row of `.loops` for the timeline. `waves` on a SIMD
-    defaults to the kernel's occupancy, `device` to the target's fastest, and `memory_latency` to 500 cycles.
-    `trips` gives the counts of inner loops, which an outer loop's time needs. `conflicts` is the result of
-    `run`, the ways of every LDS access, or a dict of ways by row.
+    Args:
+        kernel: A file, a row of `read_kernels`, or assembly text with a line break in it.
+        name: A kernel's name, or a part of it, where there are several.
+        target: The target of text that names none. It also chooses among kernels.
+        loop: The row of `.loops` to draw the timeline of. The default has the most matrix work.
+        device: The device for the TFLOPS. The default is the target's fastest.
+        waves: The waves on a SIMD. The default is the kernel's occupancy.
+        memory_latency: In cycles. The default is 500.
+        trips: How often each inner loop runs, as in `{1: 8}`. An outer loop's time needs that.
+        conflicts: The LDS bank conflicts: the result of `run`, the ways of every LDS access, or a dict
+            of ways by row of `.listing`.
 
-    >>> profile = isalab.profile_kernel(isalab.example_kernel(), waves=1)
-    >>> profile.loops["bound"][0]
-    'latency'
+    Returns:
+        A profile. `.summary` and `.details` explain it in sentences, and `.assumptions` says what they
+        rest on. Its frames are `.loops` (with `cycles` and `bound`), `.timeline` (a row per instruction,
+        with its `start`, `stall` and `cause`), `.stalls`, `.units`, `.mix` and `.listing`.
+
+    Example:
+        >>> profile = isalab.profile_kernel(isalab.example_kernel(), waves=1)
+        >>> profile.summary
+        '63% of the trip waits for the load on line 57.'
+        >>> profile.loops[["matrix_cycles", "cycles", "bound"]]
+              matrix_cycles  cycles    bound
+        loop
+        0               128   780.0  latency
     """
     row = only_kernel(kernel, name, target)
     program = program_of(row)

@@ -8,7 +8,7 @@ from math import ceil
 from isalab.analysis.pending import Queue, queues_of
 from isalab.catalog.bundled import load_rows
 from isalab.catalog.targets import all_targets
-from isalab.execution.banks_access import bank_access
+from isalab.execution.banks.access import bank_access
 from isalab.frames import Row
 from isalab.kernels.costs import matrix_cost, transfer
 from isalab.machine_code.instruction import Instruction

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from isalab.execution import places
-from isalab.execution.banks_access import bank_access
+from isalab.execution.banks.access import bank_access
 from isalab.execution.memory import APERTURES
 from isalab.execution.state import M0, Cohort, generation
 from isalab.machine_code.instruction import Instruction

@@ -24,13 +24,22 @@ _COLUMNS |= {"source": "string", "bit_offset": "Int64", "source_bit_offset": "In
 def lane_map(text: str, target: TargetLike, *, wave: int | None = None) -> pd.DataFrame:
     """Where DPP, a swizzle, a permute or a transposing load takes each lane's value from.
 
-    A row for each lane and part moved. `effect` is "moved", or says why `source_lane` is missing: the lane
-    gets "zero", or is "unchanged". For a load, the source is what that lane's address points to.
-    The instruction is the last line of `text`. Lines before it run first, to set EXEC and the selectors.
-    They find the lane's number in v0, and zero in every other register.
+    Args:
+        text: Assembly whose last line is the instruction. The lines before it run first, to set EXEC and
+            the selectors. They find the lane's number in v0, and zero in every other register.
+        target: A target or a device.
+        wave: 32 or 64, where the target has both.
 
-    >>> lane_map("v_mov_b32 v1, v0 row_shr:1", "gfx942").source_lane[:3].tolist()
-    [<NA>, 0, 1]
+    Returns:
+        A row per `lane` and part moved, with its `source_lane`. `effect` is `"moved"`, or else the lane
+        gets `"zero"` or is `"unchanged"`. For a load, the source is what that lane's address points to.
+
+    Example:
+        >>> isalab.lane_map("v_mov_b32 v1, v0 row_shr:1", "gfx942")[["lane", "source_lane", "effect"]].head(3)
+           lane  source_lane     effect
+        0     0         <NA>  unchanged
+        1     1            0      moved
+        2     2            1      moved
     """
     state = Wave(target, wave)
     state.v[0] = np.arange(state.size)

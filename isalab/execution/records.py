@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from isalab.execution.banks import count_conflicts
-from isalab.execution.banks_access import BankAccess
+from isalab.execution.banks.access import BankAccess
+from isalab.execution.banks.counting import count_conflicts
 from isalab.execution.races import RaceFinder
 from isalab.numerics.arrays import Array
 

@@ -44,16 +44,41 @@ def run(
 ) -> Run:
     """Runs a kernel on the CPU. Its arrays are changed in place, and only if it finishes.
 
-    `source` is a path, a row of `read_kernels`, or assembly; `name` picks one of several kernels.
-    An array is a buffer, None is a null pointer, a numpy scalar goes by value, and a tuple is a struct.
-    One dict in place of them all gives arguments by name or by byte offset, and the rest are zero.
+    Each instruction ends before the next starts, so a missing wait does no harm here: `lint` finds those.
+    A snippet gets its arguments' address in s[0:1], its workgroup in s2 to s4, and its work-item in v0.
 
-    `groups` and `workgroup` have up to three dimensions. `workgroup` defaults to the size that the kernel
-    requires, else to one wave. `lds_bytes` is dynamic LDS. `scratch_bytes` replaces a lane's scratch size.
-    The run stops if it loops for `time_limit` seconds and no wave ends. The result has `.instructions`,
-    `.findings`, and the `.trace` of wave number `trace_wave`.
+    Args:
+        source: A file, a row of `read_kernels`, or assembly text with a line break in it.
+        *args: The kernel's arguments. An array is a buffer, None is a null pointer, a numpy scalar goes
+            by value, and a tuple is a struct. One dict in place of them all gives arguments by name or
+            by byte offset, and the rest are zero.
+        groups: The number of workgroups, in up to three dimensions.
+        workgroup: The lanes of a workgroup, in up to three dimensions. The default is the size that the
+            kernel requires, or else one wave.
+        name: A kernel's name, or a part of it, where there are several.
+        target: The target of text that names none. It also chooses among kernels.
+        lds_bytes: The dynamic LDS.
+        scratch_bytes: A lane's scratch memory, in place of what the kernel states.
+        time_limit: The seconds for which it may loop while no wave ends. None is no limit.
+        trace_wave: The number of the wave to trace.
 
-    >>> run("saxpy.hsaco", np.float32(2), x, y, np.int32(len(x)), groups=4, workgroup=256)  # doctest: +SKIP
+    Returns:
+        An object with three frames. `.instructions` has each one's count, active lanes and bank conflicts.
+        `.findings` has LDS races and assumptions. `.trace` has a row per step of the traced wave.
+
+    Example:
+        >>> text = '''
+        ...     s_load_dwordx2 s[4:5], s[0:1], 0
+        ...     v_lshlrev_b32 v1, 2, v0
+        ...     v_mul_u32_u24 v2, v0, v0
+        ...     s_waitcnt lgkmcnt(0)
+        ...     global_store_dword v1, v2, s[4:5]
+        ... '''
+        >>> squares = np.zeros(64, np.uint32)
+        >>> isalab.run(text, squares, target="gfx942")
+        snippet ran on gfx942: 1 wave, 5 instructions.
+        >>> squares[:5]
+        array([ 0,  1,  4,  9, 16], dtype=uint32)
     """
     program = runnable_program(source, target, name)
     launch = Launch(

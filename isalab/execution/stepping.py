@@ -30,13 +30,25 @@ _DATA = ("data", "data0", "vsrc", "vdata")
 def step_through(
     text: str, target: TargetLike, steps: int | None = None, *, wave: int | None = None
 ) -> "Moment":
-    """A snippet as the playground has it after `steps` instructions, or at its end.
+    r"""A snippet's registers after some steps, as the playground shows them.
 
     v0 starts as the lane's number. s[0:1] points to an input of the words 0 to 1023, and s[2:3] to an
-    output of zeros. The result has the `.wave`, the next `.line`, `.registers()` and why it `.stopped`.
+    output of zeros.
 
-    >>> isalab.step_through("v_add_u32 v1, 10, v0", "gfx942").registers().v1[:3].tolist()
-    ['10', '11', '12']
+    Args:
+        text: Assembly.
+        target: A target or a device.
+        steps: How many instructions to run. The default runs to the end, or to 5,000 steps.
+        wave: 32 or 64, where the target has both.
+
+    Returns:
+        An object with the `.wave`, the `.steps` taken, the next `.line`, and `.registers()`.
+        `.stopped` has the error that ended it early, or None.
+
+    Example:
+        >>> moment = isalab.step_through("v_add_u32 v1, 10, v0\nv_mov_b32 v1, 0", "gfx942", steps=1)
+        >>> moment.line, moment.wave.v[1, :3]
+        (2, array([10, 11, 12], dtype=uint32))
     """
     if not isinstance(text, str):
         raise IsalabError(f"Expected assembly text, not {type(text).__name__}.")
@@ -87,7 +99,22 @@ class Moment:
         return kind, _texts(words.tobytes(), kind, self.wave.target)
 
     def registers(self, show: str = "auto") -> pd.DataFrame:
-        """A row per lane: whether it is `active`, and each vector register as text in the type `show`."""
+        """The vector registers that the code uses, as text.
+
+        Args:
+            show: The type to read them as: `"hex"`, `"u32"`, `"i32"`, `"f32"`, `"2xf16"`, `"2xbf16"`,
+                `"2xi16"`, `"4xfp8"` or `"4xu8"`. `"auto"` takes the type that last wrote each one.
+
+        Returns:
+            A row per lane: whether it is `active`, and a column for each register.
+
+        Example:
+            >>> isalab.step_through("v_add_f32 v1, 0.5, 1.0", "gfx942").registers().head(2)
+                  active v0   v1
+            lane
+            0       True  0  1.5
+            1       True  1  1.5
+        """
         show, lanes = choice("type", show, TYPES), range(self.wave.size)
         columns = {name: self.texts(name, words_of(self.wave, name), show)[1] for name in self.names("va")}
         frame = pd.DataFrame(columns, index=pd.Index(lanes, name="lane"), dtype="string")

@@ -28,12 +28,22 @@ _SCRATCH_BYTES = 1024
 
 
 def wave(target: TargetLike, size: int | None = None) -> "Wave":
-    """A wave of `size` lanes, with every lane active and every register zero. `.execute(text)` runs assembly.
+    """One wave to run assembly on, with every lane active and every register zero.
 
-    >>> w = wave("gfx942")
-    >>> w.v[0] = range(64)
-    >>> w.execute("v_add_u32 v1, 10, v0").v[1, :4]
-    array([10, 11, 12, 13], dtype=uint32)
+    Args:
+        target: A target or a device, from gfx908 to gfx950 or from gfx1010 to gfx1201.
+        size: 32 or 64 lanes, where the target has both.
+
+    Returns:
+        A wave. `.v[register, lane]`, `.a`, `.s` and `.lds` are arrays to read and change. `.exec`, `.vcc`,
+        `.scc`, `.m0` and `.mode` are ints. `.execute` runs assembly. `.load`, `.step` and `.resume` go
+        through it in steps, and `.line` says where the wave stands.
+
+    Example:
+        >>> w = isalab.wave("gfx942")
+        >>> w.v[0] = range(64)
+        >>> w.execute("v_add_u32 v1, 10, v0").v[1, :4]
+        array([10, 11, 12, 13], dtype=uint32)
     """
     return Wave(target, size)
 
@@ -112,7 +122,21 @@ class Wave:
         return bool(self._loaded().has_ended[0])
 
     def buffer(self, array: Array, sgpr: int | None = None) -> int:
-        """Lets code use an array, in place. Returns its address, and puts that in two SGPRs from `sgpr`."""
+        """Gives the wave's code an array as global memory. Stores change it in place.
+
+        Args:
+            array: A C-contiguous numpy array.
+            sgpr: The first of two SGPRs to put its address in.
+
+        Returns:
+            Its address.
+
+        Example:
+            >>> w = isalab.wave("gfx942")
+            >>> address = w.buffer(np.array([7, 8], np.uint32), sgpr=0)
+            >>> int(w.execute("s_load_dword s2, s[0:1], 4").s[2])
+            8
+        """
         name = f"buffer {len(self._arrays)}"
         if sgpr is not None and sgpr not in range(SGPRS - 1):
             raise IsalabError(f"sgpr is the first of two SGPRs, from 0 to {SGPRS - 2}, not {sgpr!r}.")
@@ -123,11 +147,29 @@ class Wave:
         return buffer.address
 
     def execute(self, text: str, *, time_limit: float | None = TIME_LIMIT) -> "Wave":
-        """Runs lines of assembly, labels and branches too, to their end. An error changes nothing."""
+        r"""Runs assembly to its end, and returns the wave. After an error the registers are as they were.
+
+        Args:
+            text: Lines of assembly. Labels, branches and macros work, and it needs no `s_endpgm`.
+            time_limit: The seconds for which it may loop. None is no limit.
+
+        Example:
+            >>> w = isalab.wave("gfx942").execute("s_mov_b64 exec, 0b101\nv_mov_b32 v1, 7")
+            >>> w.v[1, :4]
+            array([7, 0, 7, 0], dtype=uint32)
+        """
         return self._assembled(text).resume(time_limit=time_limit)
 
     def load(self, text: str) -> "Wave":
-        """Assembles text and stands before its first instruction, for `step` and `resume`."""
+        r"""Assembles text for `step` and `resume`, and returns the wave before its first instruction.
+
+        Args:
+            text: Lines of assembly.
+
+        Example:
+            >>> isalab.wave("gfx942").load("s_mov_b32 s0, 1\ns_mov_b32 s1, 2").line
+            1
+        """
         code = self._assembled(text)._loaded().code
         # Tables and ml_dtypes are loaded now, so that every step is quick.
         import_module("ml_dtypes")
@@ -145,14 +187,30 @@ class Wave:
         return self
 
     def step(self) -> "Wave":
-        """Runs the next instruction of the loaded text, if there is one."""
+        r"""Runs the next instruction of the loaded text, if there is one, and returns the wave.
+
+        Example:
+            >>> w = isalab.wave("gfx942").load("s_mov_b32 s0, 1\ns_mov_b32 s1, 2").step()
+            >>> w.line, w.s[:2]
+            (2, array([1, 0], dtype=uint32))
+        """
         if not self.has_ended:
             with self._running() as scheduler:
                 scheduler.turn(1)
         return self
 
     def resume(self, breakpoints: Iterable[int] = (), *, time_limit: float | None = TIME_LIMIT) -> "Wave":
-        """Runs the loaded text to its end, or until it comes to one of the lines in `breakpoints`."""
+        r"""Runs the loaded text to its end or to a breakpoint, and returns the wave.
+
+        Args:
+            breakpoints: Line numbers. It runs at least one instruction, and stops before any of these.
+            time_limit: The seconds for which it may loop. None is no limit.
+
+        Example:
+            >>> w = isalab.wave("gfx942").load("s_mov_b32 s0, 1\ns_mov_b32 s1, 2\ns_mov_b32 s2, 3")
+            >>> w.resume([3]).s[:3]
+            array([1, 2, 0], dtype=uint32)
+        """
         code, lines = self._loaded().code, set(breakpoints)
         places = zip(code.program.offsets, code.program.lines, strict=True)
         stops = {code.entry + offset for offset, line in places if line in lines}
@@ -161,7 +219,14 @@ class Wave:
         return self
 
     def copy(self) -> "Wave":
-        """A wave in the same state, with copies of this one's arrays in `.buffers`."""
+        """An independent wave in the same state. Its `.buffers` are copies of this one's arrays.
+
+        Example:
+            >>> w = isalab.wave("gfx942")
+            >>> saved = w.copy()
+            >>> w.execute("s_mov_b32 m0, 5").m0, saved.m0
+            (5, 0)
+        """
         shared = [self._scheduler.code] if self._scheduler else []
         return copy.deepcopy(self, {id(each): each for each in shared})
 

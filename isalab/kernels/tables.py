@@ -42,13 +42,27 @@ def read_kernels(
     executor: Executor | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """A row per kernel of a code object, an offload bundle, a HIP binary, assembly or a folder of these.
+    """A row per kernel, with its registers, LDS and occupancy.
 
-    `path` may also be assembly text, with a line break in it. `target` is for assembly that names none.
-    Resources are those of the file's metadata, so `vgprs` includes the AGPRs from gfx90a on. `code` is bytes,
-    or text for assembly. A folder's bad files give one warning, and are listed in `.attrs["errors"]`.
+    The resources are those of the file's metadata, so `vgprs` includes the AGPRs from gfx90a on.
 
-    >>> isalab.read_kernels(isalab.example_kernel())[["name", "vgprs", "waves_per_simd"]]
+    Args:
+        path: A code object, an offload bundle, a HIP binary, an assembly file or a folder of these.
+            A string with a line break in it is assembly text.
+        target: The target of assembly that names none.
+        executor: A `concurrent.futures` executor that reads a folder's files. By default a large
+            folder uses several processes.
+        progress: Whether a slow folder shows a progress bar.
+
+    Returns:
+        The columns `name`, `target`, `vgprs`, `agprs`, `sgprs`, `lds_bytes`, `scratch_bytes`,
+        `waves_per_simd`, its `limit`, and more. `code` is bytes, or text for assembly. `lint`, `run` and
+        `profile_kernel` take a row. A folder's bad files give one warning, and `.attrs["errors"]` lists them.
+
+    Example:
+        >>> isalab.read_kernels(isalab.example_kernel())[["name", "target", "vgprs", "waves_per_simd"]]
+               name  target  vgprs  waves_per_simd
+        0  gemm_fp8  gfx942     48               8
     """
     rows, errors = each_source(partial(kernel_rows, target=target_name(target)), path, executor, progress)
     frame = build_frame(rows, _COLUMNS)
@@ -64,9 +78,24 @@ def instruction_mix(
     executor: Executor | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """A row per kernel and a column of counts per group, or per mnemonic, the most frequent first.
+    """How many instructions of each group or mnemonic each kernel has.
 
-    It takes what `read_kernels` takes, but keeps no code and prints no instruction.
+    It keeps no code, so it suits a folder of thousands of kernels.
+
+    Args:
+        path: A file, a folder or assembly text, as for `read_kernels`.
+        by: `"group"` or `"mnemonic"`.
+        target: The target of assembly that names none.
+        executor, progress: For a folder, as in `read_kernels`.
+
+    Returns:
+        A row per kernel: `name`, `target`, `file`, and then a column of counts for each group or
+        mnemonic, the most frequent first.
+
+    Example:
+        >>> isalab.instruction_mix(isalab.example_kernel())[["name", "MATRIX", "VALU", "LDS"]]
+               name  MATRIX  VALU  LDS
+        0  gemm_fp8       8   107    7
     """
     by = choice("way to count", by, ("group", "mnemonic"))
     rows, errors = each_source(partial(_mix_rows, target=target_name(target)), path, executor, progress)
@@ -118,7 +147,12 @@ def only_kernel(source: Source, name: str | None, target: TargetLike | None) -> 
 
 
 def example_kernel() -> Path:
-    """The path of a small FP8 GEMM for gfx942, as assembly. Its HIP source lies beside it."""
+    """The path of a small FP8 GEMM for gfx942, as assembly. Its HIP source lies beside it.
+
+    Example:
+        >>> isalab.example_kernel().name
+        'gemm_fp8.s'
+    """
     return DATA / "examples" / "gemm_fp8.s"
 
 

@@ -33,10 +33,20 @@ _PEAK_TOLERANCE = 0.01
 
 
 def audit(target: TargetLike | None = None, *, rocm: RocmLike = None) -> pd.DataFrame:
-    """A row for each target and each disagreement between two sources, with what each says and a verdict.
+    """Where isalab's sources disagree: what each says, and a verdict.
 
-    `target` keeps only its rows. `rocm`, such as "6.3", picks the version of Tensile's table (default: the
-    newest).
+    Args:
+        target: Keeps only the rows of this target or device.
+        rocm: The version of Tensile's table, such as `"6.3"`. The default is the newest.
+
+    Returns:
+        A row per `target` and disagreement: `topic`, `subject`, `source`, `says`, `other_source`,
+        `other_says` and `verdict`.
+
+    Example:
+        >>> isalab.audit("gfx1030").query("topic == 'counter'")[["subject", "says", "other_says"]]
+                    subject    says other_says
+        5  Width of lgkmcnt  4 bits     6 bits
     """
     wanted = None if target is None else find_target(target).name
     rows = [row for name, cells in capability_rows(rocm).items() for row in capability_disputes(name, cells)]

@@ -15,16 +15,24 @@ _STREAMING = "non-temporal"
 def translate_cache_policy(
     aux: int | str, source: TargetLike, to: TargetLike, access: str = "load"
 ) -> Translation:
-    """The `aux` that does on `to` what this one does on `source`: a number, MLIR's text, or modifiers.
+    """The cache policy that does on another target what this one does on its own.
 
-    Where there is no equivalent, a scope is widened if it can be, and a hint is dropped. `access` is "load",
-    "store" or "atomic". The result has the new `.value` and `.text`, whether it is `.exact`, and a `.note`.
+    Where there is no equivalent, a scope is widened if it can be, and a hint is dropped. Older targets give
+    a plain access more scope than it asks for. Such an access stays plain, as a compiler would have it.
 
-    Older targets give a plain access more scope than it asks for. It stays plain, as a compiler would have
-    it, and is then not `.exact`: `.safe_value` is the aux that keeps the whole scope.
+    Args:
+        aux: The policy: a number, MLIR's text, or assembly modifiers such as `"sc0 sc1"`.
+        source, to: The old and the new target.
+        access: `"load"`, `"store"` or `"atomic"`.
 
-    >>> translate_cache_policy(0, "gfx1100", "gfx1201", "store").safe_value
-    16
+    Returns:
+        An object with the new `.value` and `.text`, whether it is `.exact`, and a `.note`. Where the scope
+        narrows, `.safe_value` is the aux that keeps all of it.
+
+    Example:
+        >>> found = isalab.translate_cache_policy("sc0 sc1", "gfx942", "gfx1201")
+        >>> found.value, found.text, found.exact
+        (24, 'scope:SCOPE_SYS', True)
     """
     if isinstance(aux, str):
         aux = aux_by_modifiers(find_target(source).name, access).get(frozenset(aux.lower().split()), aux)

@@ -154,10 +154,21 @@ class Comparison(Tables):
 
 
 def compare(a: IsaLike, b: IsaLike, *, rocm: RocmLike = None) -> Comparison:
-    """What changes from `a` to `b`: targets, devices or what `read_isa` gives. It shows as a report.
+    """What changes from one target to another. In a notebook it shows as a report.
 
-    Its frames are `.hazards`, `.matrix`, `.instructions`, `.encodings`, `.properties`, `.capabilities`,
-    `.rates` and `.peaks`. `rocm`, such as "6.3", picks the version of Tensile's table (default: the newest).
+    Args:
+        a, b: Each a target, a device, or what `read_isa` gives.
+        rocm: The version of Tensile's table, such as `"6.3"`. The default is the newest.
+
+    Returns:
+        A comparison. `.hazards` has what changes without an error. `.matrix`, `.instructions` and
+        `.encodings` have what was removed, changed, renamed or added. `.properties`, `.capabilities`,
+        `.rates` and `.peaks` have a column for each side.
+
+    Example:
+        >>> isalab.compare("MI300X", "MI355X").hazards[["hazard", "risk", "before", "after"]].head(1)
+                hazard           risk before after
+        0  FP8 flavour  wrong results   FNUZ   OCP
     """
     return Comparison(Subject.named(a), Subject.named(b), rocm)
 
@@ -165,11 +176,23 @@ def compare(a: IsaLike, b: IsaLike, *, rocm: RocmLike = None) -> Comparison:
 def side_by_side(
     targets: IsaLike | Iterable[IsaLike], *, rocm: RocmLike = None, differences_only: bool = False
 ) -> SideBySide:
-    """Properties, capabilities, rates and matrix instructions of any targets and devices, in columns.
+    """Any number of targets and devices, each in a column.
 
-    Its frames are `.properties`, `.capabilities`, `.rates`, `.peaks` and `.cycles`. `differences_only` drops
-    the rows in which all agree. `rocm`, such as "6.3", picks the version of Tensile's table (default: the
-    newest).
+    Args:
+        targets: Targets, devices, or what `read_isa` gives.
+        rocm: The version of Tensile's table, such as `"6.3"`. The default is the newest.
+        differences_only: Drops the rows in which all agree.
+
+    Returns:
+        An object with the frames `.properties`, `.capabilities`, `.rates` (matrix operations per clock
+        and unit), `.peaks` (TFLOPS) and `.cycles` (of each matrix instruction).
+
+    Example:
+        >>> isalab.side_by_side(["gfx90a", "gfx942", "gfx950"]).rates.loc[["fp16", "fp8"]]
+              gfx90a  gfx942  gfx950
+        type
+        fp16    1024    2048    4096
+        fp8        0    4096    8192
     """
     subjects = list(dict.fromkeys(map(Subject.named, one_or_many(targets))))
     if not subjects:

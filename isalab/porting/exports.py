@@ -21,7 +21,20 @@ _MARKDOWN_SIGNS = re.compile(r"[\\`*\[\]|#~$!]|(?<![^\W_])_|_(?![^\W_])|:(?=//)|
 
 
 def export(result: Comparison | pd.DataFrame, path: PathLike) -> Path:
-    """Writes what `compare` or `check_port` gave to a `.html` page that needs no other file, or to `.md`."""
+    """Saves a comparison or a port check as one HTML page that needs no other file, or as Markdown.
+
+    Args:
+        result: What `compare` or `check_port` gave.
+        path: A file whose name ends in `.html` or `.md`.
+
+    Returns:
+        The path.
+
+    Example:
+        >>> path = isalab.export(isalab.compare("gfx1200", "gfx1201"), "port.md")
+        >>> path.read_text(encoding="utf-8").splitlines()[0]
+        '# gfx1200 (RDNA4) → gfx1201 (RDNA4)'
+    """
     location = as_path(path)
     if not isinstance(result, Comparison):
         if not isinstance(result, pd.DataFrame) or "kernels" not in result.attrs:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from functools import lru_cache
 
 from isalab.catalog.targets import Target, target_rows
-from isalab.execution.banks_access import bank_count
+from isalab.execution.banks.access import bank_count
 from isalab.frames import Row
 from isalab.machine_code.counters import PACKED, Counter
 from isalab.machine_code.waits import counters, in_words

@@ -64,9 +64,21 @@ def bare(word: str) -> str:
 
 
 def instruction_names(mnemonic: str) -> pd.DataFrame:
-    """A row for each target that has the instruction: its name there, and the others that assemble.
+    """What each target calls an instruction.
 
-    `mnemonic` may be any target's spelling. `assembles` says whether that spelling does on each.
+    Args:
+        mnemonic: The instruction's name on any target.
+
+    Returns:
+        A row per target that has it: its `mnemonic` there, and the `aliases` that also assemble.
+        `assembles` says whether the name that you gave does.
+
+    Example:
+        >>> isalab.instruction_names("ds_load_b64").loc[["gfx942", "gfx1201"]]
+                    mnemonic         aliases  assembles
+        target
+        gfx942   ds_read_b64              ()      False
+        gfx1201  ds_load_b64  (ds_read_b64,)       True
     """
     name = bare("".join(str(mnemonic).lower().split()[:1]))
     rows = []

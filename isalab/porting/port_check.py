@@ -89,15 +89,27 @@ def check_port(
     executor: Executor | None = None,
     progress: bool = True,
 ) -> pd.DataFrame:
-    """What breaks when kernels go to the target `to`: a row per kernel, mnemonic and finding, worst first.
+    r"""What breaks when kernels go to another target.
 
-    Each instruction is assembled again for `to`, and `illegal` marks those that are refused there. A kernel
-    with no finding has no row, and `.attrs["reach"]` says what was checked. `path` is what `read_kernels`
-    takes, or rows of what it gives; `target`, `executor` and `progress` are as there. `speed` adds the
-    matrix instructions that fall behind the new peak. `.attrs["kernels"]` has each kernel's occupancy.
+    Each instruction is assembled again for that target, and the code is checked against its wait states.
 
-    >>> isalab.check_port("ds_read_b64 v[1:2], v0\\n", "gfx90a", target="gfx908")["finding"].tolist()
-    ['alignment']
+    Args:
+        path: A file, a folder, assembly text, or rows of `read_kernels`.
+        to: The new target or device.
+        target: The old target, for assembly that names none.
+        speed: Also reports the matrix instructions that fall behind the new peak.
+        executor, progress: For a folder, as in `read_kernels`.
+
+    Returns:
+        A row per `kernel`, `mnemonic` and `finding`, the worst first, with a `count`, the first `line` and
+        `advice`. `illegal` marks what the new assembler refuses. A kernel with no finding has no row.
+        `.attrs["reach"]` says what was checked, and `.attrs["kernels"]` has each kernel's occupancy.
+
+    Example:
+        >>> found = isalab.check_port("ds_read_b64 v[1:2], v0\n", "gfx90a", target="gfx908")
+        >>> found[["mnemonic", "finding", "illegal"]]
+              mnemonic    finding  illegal
+        0  ds_read_b64  alignment     True
     """
     to = find_target(to).name
     find_isa(to)  # Refuses a target without instruction tables.

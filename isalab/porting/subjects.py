@@ -7,7 +7,7 @@ from isalab.catalog.devices import Device
 from isalab.catalog.enums import enum
 from isalab.catalog.lookup import device_or_none, find_target
 from isalab.catalog.targets import IREE_ENUM_COLUMNS, Architecture, Target, target_rows
-from isalab.execution.banks_access import bank_count
+from isalab.execution.banks.access import bank_count
 from isalab.frames import Row
 from isalab.machine_code.bundled import IsaLike, find_isa, isa_targets
 from isalab.machine_code.isa import Isa

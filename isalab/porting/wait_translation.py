@@ -9,10 +9,22 @@ from isalab.porting.translation import Translation
 
 
 def translate_wait(wait: int | str, source: TargetLike, to: TargetLike) -> Translation:
-    """The wait on `to` for one on `source`: assembly, or the immediate of `s_waitcnt`.
+    """The wait that does on another target what this one does on its own.
 
-    Where there is no equivalent, the result waits for more, never for less. It has the new `.text` and
-    `.value`, whether it is `.exact`, and a `.note`.
+    Where there is no equivalent, the result waits for more, never for less.
+
+    Args:
+        wait: Assembly, or the immediate of `s_waitcnt`.
+        source, to: The old and the new target.
+
+    Returns:
+        An object with the new `.text`, whether it is `.exact`, and a `.note`. `.value` is the immediate,
+        if the new wait is one instruction.
+
+    Example:
+        >>> print(isalab.translate_wait("s_waitcnt lgkmcnt(0)", "gfx942", "gfx1201").text)
+        s_wait_dscnt 0x0
+        s_wait_kmcnt 0x0
     """
     a, b = _with_counters(source), _with_counters(to)
     old = parse_wait(wait, a)

@@ -12,7 +12,8 @@ import traitlets
 from isalab.catalog.lookup import TargetLike, find_target
 from isalab.catalog.targets import all_targets
 from isalab.errors import IsalabError, choice
-from isalab.execution.banks_tiles import Tile, fragment_shape
+from isalab.execution.banks.fragments import fragment_shape
+from isalab.execution.banks.tiles import Tile
 from isalab.frames import frame_rows
 from isalab.markup import render
 from isalab.matrix.operations import register_names

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 import isalab
-from isalab.execution.banks import count_conflicts
-from isalab.execution.banks_access import bank_access
+from isalab.execution.banks.access import bank_access
+from isalab.execution.banks.counting import count_conflicts
 
 # SQ_LDS_BANK_CONFLICT for 64 reads on an MI300X by stride, from amd-shark-ai's docs/empirical-lds.
 COUNTED = {

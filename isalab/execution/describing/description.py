@@ -41,13 +41,26 @@ _OTHER_TARGETS = ("gfx1250", "gfx906", "gfx900")
 
 
 def describe(instruction: str | bytes | Instruction, target: TargetLike | None = None) -> "Description":
-    """What an instruction does: `.summary`, `.operation`, a computed `.example`, and pictures in a notebook.
+    """What an instruction does, in words and in a computed example.
 
-    `instruction` is a mnemonic, a line of assembly, machine code, an `Instruction`, or a modifier such as
-    "row_shr". Without `target`, a recent one that has it is used. The words are model-written.
+    In a notebook it also draws the lanes or bits that move. The words are model-written.
 
-    >>> isalab.describe("v_lshl_or_b32", "gfx942").operation
-    'd = (a << b) | c'
+    Args:
+        instruction: A mnemonic, a line of assembly, machine code, the result of `isalab.instruction`, or a
+            modifier such as `"row_shr"`.
+        target: A target or a device. The default is a recent target that has the instruction.
+
+    Returns:
+        An object with a `.summary`, an `.operation` in pseudocode, and the meanings of its `.modifiers`.
+        `.example` has the operands before and after a run, and `.note` says how that was set up.
+        `.lanes` is as `lane_map` gives it, or None.
+
+    Example:
+        >>> about = isalab.describe("v_lshl_or_b32", "gfx942")
+        >>> about.summary
+        'Shifts a value left and ORs another into it.'
+        >>> about.operation
+        'd = (a << b) | c'
     """
     if isinstance(instruction, Instruction):
         return Description(instruction)

@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from isalab.execution.banks import count_conflicts, phases_for
-from isalab.execution.banks_access import BANK_BYTES
-from isalab.execution.banks_tiles import Accesses, Arrangement, Tile
+from isalab.execution.banks.access import BANK_BYTES
+from isalab.execution.banks.counting import count_conflicts, phases_for
+from isalab.execution.banks.tiles import Accesses, Arrangement, Tile
 
 _MOST_LINES, _MOST_CELLS = 16, 32
 

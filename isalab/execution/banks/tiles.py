@@ -14,11 +14,11 @@ import pandas as pd
 from isalab.catalog.bits import REGISTER_BITS
 from isalab.catalog.lookup import TargetLike, find_target
 from isalab.errors import IsalabError, choice
-from isalab.execution.banks import count_conflicts
-from isalab.execution.banks_access import MATRIX_ROWS, BankAccess, access_name, access_of
+from isalab.execution.banks.access import MATRIX_ROWS, BankAccess, access_name, access_of
+from isalab.execution.banks.counting import count_conflicts
+from isalab.execution.banks.fragments import run_length, shape_of, stored_places
 from isalab.frames import Row, build_frame
 from isalab.matrix.mma import layout
-from isalab.matrix.placement import REGISTERS
 from isalab.numerics.arrays import Array
 
 WIDEST = 16  # Bytes that one lane moves.
@@ -83,10 +83,10 @@ class Tile:
     ) -> None:
         self.target = find_target(target)
         self.operand = choice("operand for a tile", operand, ("A", "B", "C", "D"))
-        places = _stored_places(layout(instruction, target, self.operand, wave), self.operand)
+        places = stored_places(layout(instruction, target, self.operand, wave), self.operand)
         self.wave = self.target.wave_size(wave)
         self.bits = int(places["bits"].iloc[0])
-        self.fragment = _shape(places)
+        self.fragment = shape_of(places)
         for name, size, step in zip(("rows", "cols"), (rows, cols), self.fragment, strict=True):
             if not isinstance(size, Integral) or size <= 0 or size % step:
                 raise IsalabError(
@@ -97,7 +97,7 @@ class Tile:
         if (size := self.rows * self.cols * self.bits // 8) > _MOST_BYTES:
             raise IsalabError(f"A tile of {rows} × {cols} takes {size:,} bytes, which no LDS holds.")
         row, col = (places[name].to_numpy().reshape(places["lane"].nunique(), -1) for name in ("row", "col"))
-        runs = {"row": _run(row, col), "column": _run(col, row)}
+        runs = {"row": run_length(row, col), "column": run_length(col, row)}
         if major is None:
             along_k = "column" if self.operand == "B" else "row"
             major = max((along_k, *runs), key=runs.__getitem__)
@@ -220,50 +220,24 @@ def lds_layouts(
     wave: int | None = None,
     major: str | None = None,
 ) -> pd.DataFrame:
-    """A row per padding or XOR swizzle of a matrix operand's tile in LDS, the fastest first.
+    """Ranks the paddings and XOR swizzles of a matrix operand's tile in LDS by their bank conflicts.
 
-    The tile has `rows` and `cols` as `layout` counts them: A is M × K, B is K × N, and C and D are M × N.
-    `major` is "row" or "column"; the default gives the widest reads. `formula` is an element's index.
+    Args:
+        instruction: The matrix instruction that uses the tile.
+        target: A target or a device.
+        operand: `"A"`, `"B"`, `"C"` or `"D"`.
+        rows, cols: The tile's size. A is M × K, B is K × N, and C and D are M × N.
+        wave: 32 or 64, where the target has both.
+        major: `"row"` or `"column"`. The default gives the widest reads.
 
-    >>> lds_layouts("v_mfma_f32_16x16x32_f16", "gfx950", "A", 64, 64).loc[0, "formula"]
-    'row * 64 + (col ^ (row // 2 % 4 * 16))'
+    Returns:
+        A row per `layout`, the fastest first, with `write_ways`, `read_ways`, `cycles` and `bytes`.
+        `formula` gives an element's index from its `row` and `col`.
+
+    Example:
+        >>> layouts = isalab.lds_layouts("v_mfma_f32_16x16x32_f16", "gfx950", "A", 64, 64)
+        >>> layouts[["layout", "read_ways", "formula"]].head(1)
+                 layout  read_ways                                 formula
+        0  xor 16, 2, 4          1  row * 64 + (col ^ (row // 2 % 4 * 16))
     """
     return Tile(instruction, target, operand, rows, cols, wave, major).frame()
-
-
-def fragment_shape(instruction: str, target: TargetLike, operand: str) -> tuple[int, int]:
-    """The rows and columns that one instruction takes from a tile."""
-    return _shape(_stored_places(layout(instruction, target, operand), operand))
-
-
-def _shape(places: pd.DataFrame) -> tuple[int, int]:
-    return int(places["row"].max()) + 1, int(places["col"].max()) + 1
-
-
-def _stored_places(places: pd.DataFrame, operand: str) -> pd.DataFrame:
-    """In each lane's order, with blocks side by side, and for a sparse A only the values that are kept."""
-    name = places.attrs["instruction"]
-    if "address_lane" in places:
-        raise IsalabError(f"{name} only moves a tile. Give the matrix instruction that uses it.")
-    if places.attrs["storage"] != REGISTERS or places.attrs["wave"] > 64:
-        raise IsalabError(f"{name} reads its tiles itself, in a swizzle that its descriptor names.")
-    across = "col" if operand == "B" else "row"
-    places[across] += places["block"] * (places[across].max() + 1)
-    group = len(places) // len(places.drop_duplicates(["lane", "register", "bit_offset"]))
-    if kept := group // 2:
-        bits = places.attrs["slot_bits"] // kept
-        places = places[places["col"] % group < kept]
-        places = places.assign(col=places["col"] // group * kept + places["col"] % group, bits=bits)
-    return places.sort_values(["lane", "register", "bit_offset", "col"])
-
-
-def _run(line: Array, along: Array) -> int:
-    """How many elements in a row every lane holds of one line, from a multiple of that many on."""
-    run = 1
-    while along.shape[1] % (longer := run * 2) == 0:
-        lines, places = line.reshape(-1, longer), along.reshape(-1, longer)
-        starts = places[:, :1] // longer * longer
-        if (lines != lines[:, :1]).any() or (places != starts + np.arange(longer)).any():
-            break
-        run = longer
-    return run
