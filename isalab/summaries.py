@@ -7,8 +7,8 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from isalab.folders import WRITTEN
+from isalab.words import without_suffixes
 
-_SUFFIX = re.compile(r"_(e32|e64|e64_dpp|dpp|sdwa)$")
 _SIZED = re.compile(r"([biu])(\d+)")
 _SIZED_WORDS = {"b": "{}-bit value", "i": "signed {}-bit integer", "u": "unsigned {}-bit integer"}
 _SHAPE = re.compile(r"(\d+)x(\d+)x(\d+)")
@@ -28,7 +28,7 @@ class Modifier(NamedTuple):
 
 def summary(mnemonic: str) -> str:
     """It may have a listing's suffix. Empty for a name that the tables do not know."""
-    found = meaning(_SUFFIX.sub("", mnemonic))
+    found = meaning(without_suffixes(mnemonic))
     return found.summary if found else ""
 
 

@@ -1,4 +1,6 @@
-"""Values as people read them."""
+"""Values and names as people read them."""
+
+import re
 
 import pandas as pd
 
@@ -17,3 +19,8 @@ def plain(value: object) -> str:
 def counted(count: int, noun: str, plural: str = "") -> str:
     """As in "1 byte" and "1,024 bytes"."""
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def without_suffixes(text: str) -> str:
+    """Listings end a mnemonic with its encoding, as in v_add_f32_e32."""
+    return re.sub(r"(?<=[a-z0-9])_(e32|e64|e64_dpp|sdwa|dpp)\b", "", text, flags=re.IGNORECASE)

@@ -11,7 +11,6 @@ from isalab.machine_code.assembler.lines import require_syntax
 from isalab.machine_code.assembler.listings import as_assembly
 from isalab.machine_code.assembler.source import SourceAssembler
 from isalab.machine_code.assembler.statements import split_lines
-from isalab.machine_code.bitfields import WAVE64
 from isalab.machine_code.bundled import IsaLike, find_isa
 from isalab.machine_code.fields import first_instruction
 from isalab.machine_code.hex_input import CodeLike, as_bytes
@@ -57,9 +56,9 @@ def assemble(text: str | os.PathLike[str], target: IsaLike, *, wave: int | None 
 
 def assembled(text: str, isa: Isa, wave: int | None, folder: Path | None = None) -> tuple[bytes, list[str]]:
     """The bytes of `.text`, and remarks on them."""
-    wave_bit, (source, known) = isa.wave_bit(wave or stated_wave(text, isa)), as_assembly(text)
-    assembly = SourceAssembler(isa, wave_bit, folder, known=known).assemble(source)
-    resolved_descriptors(assembly, str(family_of(isa.name)), 64 if wave_bit else 32, is_strict=True)
+    size, (source, known) = isa.wave_size(wave or stated_wave(text, isa)), as_assembly(text)
+    assembly = SourceAssembler(isa, isa.wave_bit(size), folder, known=known).assemble(source)
+    resolved_descriptors(assembly, str(family_of(isa.name)), size, is_strict=True)
     elsewhere = [
         name for name, own in assembly.sections.items() if own.is_code and own.data and name != ".text"
     ]
@@ -100,7 +99,7 @@ def instruction(text_or_bytes: CodeLike, target: IsaLike, *, wave: int | None = 
     require_syntax(isa)
     is_text = is_assembly(text_or_bytes)
     data = assemble(str(text_or_bytes), isa, wave=wave) if is_text else as_bytes(text_or_bytes)
-    size = 64 if isa.wave_bit(wave) == WAVE64.mask else 32
+    size = isa.wave_size(wave)
     found = from_bytes(data, isa, size) or first_instruction(data, isa, size)
     if found.size < len(data):
         raise IsalabError(f"This is more than one instruction: more bytes follow {found.text}. Use decode().")

@@ -100,7 +100,7 @@ def _encoded(form: Form, layout: dict[str, Field], given: dict[str, int | str], 
             raise IsalabError(
                 f"{field.name} must be {field.of(form.value | word & ~form.mask)} in {subject}."
             )
-    found = from_bytes((word & ~WAVE64.mask).to_bytes(LONGEST, "little"), isa, 64 if wave_bit else 32)
+    found = from_bytes((word & ~WAVE64.mask).to_bytes(LONGEST, "little"), isa, isa.wave_size(None))
     if found is None or (found.mnemonic, found.encoding) != (form.mnemonic, form.encoding.name):
         bad = [f"{c.field.name}={c.field.of(word)}" for c in form.checks if not c.verdicts[c.field.of(word)]]
         raise IsalabError(f"{subject} does not take {', '.join(bad) or 'these values'}.")

@@ -93,7 +93,7 @@ def fields(
         's2: 1 SGPR'
     """
     isa = find_isa(target)
-    instruction = first_instruction(as_bytes(code, order), isa, 64 if isa.wave_bit(wave) else 32)
+    instruction = first_instruction(as_bytes(code, order), isa, isa.wave_size(wave))
     form, word = instruction.form, instruction.word
     rows = (
         {

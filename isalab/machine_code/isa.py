@@ -59,8 +59,11 @@ class Isa:
             return self._aliases()
         return {alias: row.mnemonic for row in self.descriptions for alias in row.aliases}
 
+    def wave_size(self, wave: int | None) -> int:
+        return wave_size(wave, self.wave_sizes, self.name)
+
     def wave_bit(self, wave: int | None) -> int:
-        return WAVE64.mask if wave_size(wave, self.wave_sizes, self.name) == 64 else 0
+        return WAVE64.put(0, self.wave_size(wave) == 64)
 
     def forms_named(self, mnemonic: str) -> list[Form]:
         """Takes a mnemonic, one with LLVM's suffix, or an alias. The shortest forms come first."""

@@ -13,16 +13,12 @@ from isalab.frames import Row, build_frame
 from isalab.machine_code.bundled import IsaLike, find_isa, isa_targets
 from isalab.machine_code.isa import Isa
 from isalab.summaries import search_text
+from isalab.words import without_suffixes
 
 
 def generations() -> list[str]:
     """One target for each architecture that has instruction tables."""
     return [found.targets[0] for found in architectures() if found.targets[0] in isa_targets()]
-
-
-def without_suffixes(text: str) -> str:
-    """Listings end a mnemonic with its encoding, as in v_add_f32_e32."""
-    return re.sub(r"(?<=[a-z0-9])_(e32|e64|e64_dpp|sdwa|dpp)\b", "", text, flags=re.IGNORECASE)
 
 
 def search_instructions(words: str = "", targets: IsaLike | Iterable[IsaLike] | None = None) -> pd.DataFrame:

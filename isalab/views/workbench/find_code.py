@@ -11,13 +11,13 @@ from isalab.catalog.lookup import device_or_none, find_target
 from isalab.errors import IsalabError
 from isalab.machine_code.bundled import find_isa
 from isalab.machine_code.hex_input import as_bytes, as_hex
-from isalab.machine_code.search import without_suffixes
 from isalab.matrix.operations import find_operation
 from isalab.sources.hex.listings import LISTINGS
 from isalab.views.base import State, target_name
 from isalab.views.catalog_browser import whole_table
 from isalab.views.workbench.find_values import in_format
 from isalab.views.workbench.query import Query, Route, in_instructions, in_table
+from isalab.words import without_suffixes
 
 _ELEMENT = re.compile(r"\b([ABCD])\[\d+\]\[\d+\]", re.IGNORECASE)
 _SHAPE = re.compile(r"(\d{1,9}) ?[x×] ?(\d{1,9}) ?[x×] ?(\d{1,9})(?: (\w+))?", re.IGNORECASE)
