@@ -15,9 +15,15 @@ MFMA = "v_mfma_f32_16x16x16_f16 v[10:13], a[2:3], v[4:5], v[6:9]"
 
 
 @pytest.fixture
-def run(capsys):
+def run(capsys, write):
+    example = isalab.example_kernel()
+    paths = {"PATH": example, "OLD": example, "NEW": example.with_name("gemm_fp8_prefetch.s")}
+    paths["FAULTY"] = write("two/faulty.s", example.read_text().replace("s_waitcnt", "; s_waitcnt"))
+    paths["FOLDER"] = write("two/copy.s", example.read_text()).parent
+    paths["BARE"] = write("bare.s", "s_nop 0\n")
+
     def run(line, status=0):
-        words = [str(isalab.example_kernel()) if word == "PATH" else word for word in line.split()]
+        words = [str(paths.get(word, word)) for word in line.split()]
         assert cli.main(words) == status
         return capsys.readouterr()
 
@@ -26,15 +32,27 @@ def run(capsys):
 
 def test_each_example_of_the_manual_has_the_same_rows_as_csv_and_json(run, root):
     manual = (root / "docs/command_line.md").read_text(encoding="utf-8")
-    examples = re.findall(
-        r"^\| `isalab ((?!lab|notebooks|app|handouts|lint|diff|describe).*?)`", manual, re.MULTILINE
-    )
-    assert len(examples) == 10
+    examples = re.findall(r"^\| `isalab ((?!lab|notebooks|app|handouts).*?)`", manual, re.MULTILINE)
+    assert len(examples) == 13
     for line in examples:
+        line = line.replace("lint PATH", "lint FAULTY")
         assert len(run(line).out.splitlines()) > 1
         records = json.loads(run(f"{line} --json").out)
+        records = records["example"] if line.startswith("describe") else records
         table = pd.read_csv(io.StringIO(run(f"{line} --csv").out))
         assert (len(records), list(records[0])) == (len(table), list(table.columns))
+
+
+@pytest.mark.parametrize(
+    ("line", "advice"),
+    [
+        ("decode gfx942 0a00cdd302091a0c", "Give --order bytes or --order dwords."),
+        ("why FOLDER", "Give --name or --target."),
+        ("lint BARE", "give --target."),
+    ],
+)
+def test_advice_names_flags_and_not_keywords(run, line, advice):
+    assert run(line, status=1).err.endswith(f"{advice}\n")
 
 
 @pytest.mark.parametrize(
@@ -50,7 +68,7 @@ def test_each_example_of_the_manual_has_the_same_rows_as_csv_and_json(run, root)
         ("peak MI300X bf16", "1307.4"),
         ("kernels PATH", "gemm_fp8"),
         ("port PATH gfx950", "FP8 flavour"),
-        ("port PATH gfx942 --check", "No findings"),
+        ("port PATH gfx942 --check", "No findings in 1 kernel."),
     ],
 )
 def test_answers(run, line, wanted):

@@ -38,21 +38,47 @@ class Lab:
     process: subprocess.Popen[bytes]
     errors: list[str] = field(default_factory=list)
     outside_requests: list[str] = field(default_factory=list)
+    _is_empty: bool = False
 
     def command(self, name: str, **arguments: object) -> object:
         script = "async ([name, args]) => (await jupyterapp.commands.execute(name, args)) === true"
         return self.page.evaluate(script, [name, arguments])
 
-    def open_cells(self, sources: Iterable[str]) -> None:
+    def open_cells(self, sources: Iterable[str], name: str = "cells") -> Path:
         """Goes to a new notebook of these code cells."""
         cells = [nbformat.v4.new_code_cell(source) for source in ("import isalab", *sources)]
         kernel = {"name": "python3", "display_name": "Python 3"}
         notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
-        nbformat.write(notebook, Path(str(self.server["root_dir"]), "cells.ipynb"))
+        path = Path(str(self.server["root_dir"]), f"{name}.ipynb")
+        nbformat.write(notebook, path)
+        self.open(path.name)
+        return path
+
+    def open(self, notebook: str) -> None:
         # Lab lists the kernels as one connects, and the server fails that while another is starting.
-        self._wait_for_kernel()
-        self.command("docmanager:open", path="cells.ipynb")
-        self.page.wait_for_function("jupyterapp.shell.currentWidget.context.path === 'cells.ipynb'")
+        if not self._is_empty:
+            self._wait_for_kernel()
+        self._is_empty = False
+        self.command("docmanager:open", path=notebook)
+        self.page.wait_for_function(
+            "path => jupyterapp.shell.currentWidget?.context?.path === path", arg=notebook
+        )
+
+    def load(self, notebook: str | None = None) -> None:
+        """Loads JupyterLab anew, on this notebook or else on the page that `isalab lab` starts on."""
+        self._is_empty = False
+        place = f"lab/tree/{notebook}" if notebook else ""
+        self.page.goto(f"{self.server['url']}{place}?token={self.server['token']}")
+
+    def close_all(self) -> None:
+        """Ends the kernels and closes the notebooks unsaved, as a restart of the server would."""
+        self._is_empty = True
+        self.page.evaluate(
+            """async () => {
+                for (const notebook of [...jupyterapp.shell.widgets("main")]) notebook.dispose();
+                await jupyterapp.serviceManager.sessions.shutdownAll();
+            }"""
+        )
 
     def run_all(self) -> bool:
         """False if a cell raised."""
@@ -86,9 +112,7 @@ def open_lab(chromium: str, scratch: Path, notebook: str | None = None, height: 
     with _server(scratch, arguments) as (process, _):
         server = json.loads(next((scratch / "jupyter_runtime_dir").glob("jpserver-*.json")).read_text())
         with _browser(chromium, server, process, height) as lab:
-            lab.page.goto(
-                f"{server['url']}{f'lab/tree/{notebook}' if notebook else ''}?token={server['token']}"
-            )
+            lab.load(notebook)
             yield lab
 
 

@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import re
 import sys
 import warnings
 from typing import NoReturn
@@ -13,6 +14,13 @@ from isalab.cli.describe import add_describe
 from isalab.cli.notebooks import add_notebook_commands, split_lab_arguments
 from isalab.cli.output import one_line
 from isalab.cli.queries import add_queries
+
+# The library's advice names its keywords, and a command has flags.
+_FLAG_ADVICE = {
+    "Give name=.*": "Give --name or --target.",
+    "Pass order=.*": "Give --order bytes or --order dwords.",
+    r"(?<=names no target, give )the target\.": "--target.",
+}
 
 
 def main(arguments: list[str] | None = None) -> int:
@@ -40,7 +48,10 @@ def _warn(message: object, category: type[Warning], *_: object, **__: object) ->
 
 
 def _complain(message: object) -> None:
-    print("isalab:", one_line(str(message)), file=sys.stderr)
+    text = one_line(str(message))
+    for keywords, flags in _FLAG_ADVICE.items():
+        text = re.sub(keywords, flags, text)
+    print("isalab:", text, file=sys.stderr)
 
 
 class _Parser(argparse.ArgumentParser):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import isalab
-from isalab.cli.output import Answer, one_line, write
+from isalab.cli.output import Answer, add_styles, one_line, write
 from isalab.sources.paths import as_path, file_error
 from isalab.sources.text import as_text
 
@@ -14,16 +14,14 @@ from isalab.sources.text import as_text
 def add_assemble(commands: Any) -> None:
     summary = "assembly text as machine code"
     parser = commands.add_parser("asm", help=summary, description=summary)
-    parser.set_defaults(run=_assemble, style="table")
+    parser.set_defaults(run=_assemble)
     parser.add_argument("target", help="such as gfx942 or MI300X")
     parser.add_argument(
         "source", nargs="?", default="-", help="a file or one instruction; default: standard input"
     )
     parser.add_argument("--wave", type=int)
-    styles = parser.add_mutually_exclusive_group()
+    styles = add_styles(parser)
     styles.add_argument("-o", "--output", metavar="FILE", help="write the bytes of .text, and print nothing")
-    for style in ("csv", "json"):
-        styles.add_argument(f"--{style}", dest="style", action="store_const", const=style)
 
 
 def _assemble(options: Namespace) -> int:

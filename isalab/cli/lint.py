@@ -8,7 +8,9 @@ from isalab.analysis.findings import SEVERITIES, rule_names
 from isalab.cli.output import Answer, as_file, one_line
 from isalab.errors import choice
 from isalab.frames import Row, frame_rows
+from isalab.words import counted
 
+_PLURALS = {"advice": "advice"}
 _EDITS = {"insert": "Insert", "replace": "Replace with", "descriptor": "Declare"}
 
 
@@ -34,11 +36,8 @@ def lint(options: Namespace) -> Answer:
     kernels, errors = len(frame.attrs["kernels"]), frame.attrs["errors"]
     frame = frame[frame["severity"].isin(shown) & ~frame["rule"].isin(ignored)]
     counts = {severity: int((frame["severity"] == severity).sum()) for severity in shown}
-    totals = ", ".join(
-        f"{count} {severity}{'s' * (count != 1 and severity != 'advice')}"
-        for severity, count in counts.items()
-    )
-    lines = [*map(_line, frame_rows(frame)), f"{kernels} kernel{'s' * (kernels != 1)}: {totals}."]
+    totals = ", ".join(counted(count, name, _PLURALS.get(name, "")) for name, count in counts.items())
+    lines = [*map(_line, frame_rows(frame)), f"{counted(kernels, 'kernel')}: {totals}."]
     fails = options.check and (errors or counts["error"] or counts.get("warning"))
     return Answer(frame, report="\n".join(lines), status=3 if fails else 0)
 

@@ -5,10 +5,12 @@ import re
 import shutil
 import sys
 import tempfile
+from argparse import ArgumentParser
 from collections.abc import Iterator
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -24,6 +26,17 @@ class Answer:
     columns: str = ""
     report: str = ""
     status: int = 0
+
+
+def add_styles(
+    parser: ArgumentParser, csv: str = "print every column", json: str = "print every column"
+) -> Any:
+    """Adds the flags that set `style`, with their help. Gives their group, of which only one may be used."""
+    parser.set_defaults(style="table")
+    styles = parser.add_mutually_exclusive_group()
+    for style, about in (("csv", csv), ("json", json)):
+        styles.add_argument(f"--{style}", dest="style", action="store_const", const=style, help=about)
+    return styles
 
 
 def write(answer: Answer, style: str) -> int:

@@ -10,8 +10,9 @@ import pandas as pd
 import isalab
 from isalab.cli import timing
 from isalab.cli.lint import lint, lint_options
-from isalab.cli.output import Answer, as_file, write
+from isalab.cli.output import Answer, add_styles, as_file, write
 from isalab.sources.text import as_text
+from isalab.words import counted
 
 _COMPARED = ["hazards", "instructions", "encodings", "matrix", "properties", "capabilities", "rates", "peaks"]
 _ARGUMENTS = {
@@ -34,14 +35,10 @@ def add_queries(commands: Any) -> None:
 
     def command(name: str, answer: Callable[[Namespace], Answer], *positionals: str) -> ArgumentParser:
         parser: ArgumentParser = commands.add_parser(name, help=answer.__doc__, description=answer.__doc__)
-        parser.set_defaults(run=lambda options: write(answer(options), options.style), style="table")
+        parser.set_defaults(run=lambda options: write(answer(options), options.style))
         for positional in positionals:
             parser.add_argument(positional, help=_ARGUMENTS[positional])
-        styles = parser.add_mutually_exclusive_group()
-        for style in ("csv", "json"):
-            styles.add_argument(
-                f"--{style}", dest="style", action="store_const", const=style, help="print every column"
-            )
+        add_styles(parser)
         return parser
 
     compare = command("compare", _compare, "a", "b")
@@ -153,9 +150,6 @@ def _port(options: Namespace) -> Answer:
             path, options.to, target=options.target, speed=options.speed, progress=sys.stderr.isatty()
         )
     fails = options.check and (len(frame) or frame.attrs["errors"])
-    report = (
-        f"No findings in {len(frame.attrs['kernels'])} kernel(s). {frame.attrs['reach']}"
-        if frame.empty
-        else ""
-    )
+    kernels = counted(len(frame.attrs["kernels"]), "kernel")
+    report = f"No findings in {kernels}. {frame.attrs['reach']}" if frame.empty else ""
     return Answer(frame, "kernel mnemonic count finding advice", report, 3 if fails else 0)

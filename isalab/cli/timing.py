@@ -1,6 +1,5 @@
 """`isalab why` and `isalab diff`."""
 
-import re
 import sys
 from argparse import ArgumentParser, ArgumentTypeError, Namespace
 from collections.abc import Iterator
@@ -41,11 +40,8 @@ def why(options: Namespace) -> Answer:
     """why a kernel's hot loop takes its time"""
     assumed = {name: getattr(options, name) for name in ("loop", "device", "waves", "memory_latency")}
     trips = dict(options.trips or ())
-    try:
-        with as_file(options.path) as path:
-            profile = isalab.profile_kernel(path, options.name, options.target, trips=trips, **assumed)
-    except isalab.IsalabError as error:
-        raise isalab.IsalabError(re.sub(r"Give name=.*", "Give --name or --target.", str(error))) from None
+    with as_file(options.path) as path:
+        profile = isalab.profile_kernel(path, options.name, options.target, trips=trips, **assumed)
     where = "no loop" if profile.loop is None else f"loop {profile.loop}"
     where += f" (it has {len(profile.loops)})" * (len(profile.loops) > 1)
     heading = [
@@ -59,12 +55,7 @@ def why(options: Namespace) -> Answer:
         parts.append(_table(stalls.assign(share=shares), "share cycles waits_for at detail"))
     if options.timeline and len(profile.timeline):
         place = "offset" if profile.timeline["line"].isna().all() else "line"
-        parts.append(
-            _table(
-                profile.timeline.assign(cause=profile.timeline["cause"].fillna("")),
-                f"{place} start stall text cause",
-            )
-        )
+        parts.append(_table(profile.timeline.fillna({"cause": ""}), f"{place} start stall text cause"))
     return Answer(profile.timeline, report="\n\n".join([*parts, "\n".join(profile.assumptions)]).strip())
 
 
@@ -74,11 +65,8 @@ def diff(options: Namespace) -> Answer:
         options.old, options.new, options.target, name=options.name, progress=sys.stderr.isatty()
     )
     if options.only:
-        frame = frame[
-            frame["measure"].isin(
-                [choice("measure", name, frame["measure"].unique()) for name in options.only]
-            )
-        ]
+        wanted = [choice("measure", name, frame["measure"].unique()) for name in options.only]
+        frame = frame[frame["measure"].isin(wanted)]
     compared, worse = frame[frame["measure"] != "present"], frame[frame["worse"].fillna(False)]
     changed = frame[frame["changed"]].sort_values(["pair", "worse"], ascending=[True, False], kind="stable")
     parts = list(_changes(changed))
@@ -86,11 +74,12 @@ def diff(options: Namespace) -> Answer:
         parts += _loops(options, set(changed["pair"]))
     matched, lone = set(compared["pair"]), frame.query("measure == 'present' and old != new")
     counts = len(matched), len(matched & set(changed["pair"])), worse["pair"].nunique()
-    total = "{} compared, {} changed, {} worse.".format(*counts) + f" In only one build: {len(lone)}." * bool(
-        len(lone)
-    )
-    unread = compared[(compared["measure"] == "errors") & compared["worse"].isna()]
-    parts.append(f"Kernels: {total}" + f" {len(unread)} could not be checked." * bool(len(unread)))
+    total = "Kernels: {} compared, {} changed, {} worse.".format(*counts)
+    if len(lone):
+        total += f" In only one build: {len(lone)}."
+    if unread := len(compared[(compared["measure"] == "errors") & compared["worse"].isna()]):
+        total += f" {unread} could not be checked."
+    parts.append(total)
     fails = options.check and (len(worse) or frame.attrs["errors"])
     return Answer(frame, report="\n\n".join(parts), status=3 if fails else 0)
 

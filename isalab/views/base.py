@@ -162,6 +162,13 @@ def canonical_list(names: Any, spell: Callable[[Any], str]) -> list[str]:
     return list(dict.fromkeys(canonical(name, spell) for name in one_or_many(names)))
 
 
+class Code(str):
+    """An argument for `call` that is Python already."""
+
+    def __repr__(self) -> str:
+        return str(self)
+
+
 def call(function: str, *arguments: object, **keywords: object) -> str:
     """Python for a call of isalab's. Keywords that are None are left out."""
     given = [

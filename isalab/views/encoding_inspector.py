@@ -1,5 +1,6 @@
 """The encoding inspector."""
 
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -250,16 +251,13 @@ class EncodingInspector(View):
         )
 
     def _fail(self, error: IsalabError) -> None:
-        self._readings = (
-            macros("encoding_inspector").refused(error) if isinstance(error, AssemblyError) else Markup()
-        )
+        self._readings, message = Markup(), re.sub("Pass order=.*", "Choose under “Digits are”.", str(error))
+        if isinstance(error, AssemblyError):
+            self._readings = macros("encoding_inspector").refused(error)
+            message = f"{error.reason[:1].upper()}{error.reason[1:]}."
         self._bits.html = block(self._readings) if self._readings else ""
         reveal(False, self._listing)
-        super()._fail(
-            IsalabError(f"{error.reason[:1].upper()}{error.reason[1:]}.")
-            if isinstance(error, AssemblyError)
-            else error
-        )
+        super()._fail(IsalabError(message))
 
     def _static_body(self) -> Markup:
         return self._shown.body + self._readings

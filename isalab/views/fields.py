@@ -7,6 +7,8 @@ from typing import Any
 import ipywidgets
 import traitlets
 
+from isalab.machine_code.bundled import isa_targets
+
 
 def number_field(view: traitlets.HasTraits, name: str, label: str, digits: int = 7) -> ipywidgets.Text:
     """What is not a whole number reaches the trait as typed, so that its error can show inline."""
@@ -43,6 +45,11 @@ def offer(menu: ipywidgets.Dropdown, options: Sequence[tuple[str, object]], valu
 def path_box(label: str, placeholder: str) -> ipywidgets.Text:
     layout = {"width": "480px"}
     return ipywidgets.Text(description=label, placeholder=placeholder, continuous_update=False, layout=layout)
+
+
+def offer_targets(menu: ipywidgets.Dropdown, nothing: str, target: object) -> None:
+    """The targets that have instruction tables, after the label for none, whose value is empty."""
+    offer(menu, [(nothing, ""), *((name, name) for name in isa_targets())], target or "")
 
 
 def typed_path(text: str) -> str:

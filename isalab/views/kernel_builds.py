@@ -10,6 +10,7 @@ from isalab.errors import IsalabWarning
 from isalab.frames import frame_rows
 from isalab.kernels.tables import example_kernel
 from isalab.markup import render
+from isalab.views.base import Code, call
 from isalab.views.listings import coloured
 from isalab.views.svg_charts import timeline_picture
 
@@ -19,19 +20,16 @@ _EXAMPLES = ("gemm_fp8.s", "gemm_fp8_prefetch.s")
 class OpenBuilds:
     """With empty paths it opens the examples. `kernels` has a row for each pair, the worst first."""
 
-    def __init__(self, old: str, new: str) -> None:
-        self.paths = old, new
-        sides = list(zip(self.paths, _EXAMPLES, strict=True))
+    def __init__(self, old: str, new: str, target: str | None) -> None:
+        self.source = old, new, target
+        sides = list(zip((old, new), _EXAMPLES, strict=True))
         with warnings.catch_warnings(action="ignore", category=IsalabWarning):  # Shown inline.
             before, after = (path or example_kernel().with_name(example) for path, example in sides)
-            self._builds = Builds(before, after)
+            self._builds = Builds(before, after, target)
             self.frame = self._builds.frame()
         self.errors = list(self._builds.errors.values())
-        sources = (
-            repr(path) if path else f"isalab.example_kernel().with_name({example!r})"
-            for path, example in sides
-        )
-        self.code = f"isalab.diff_kernels({', '.join(sources)})"
+        sources = (path or Code(f"isalab.example_kernel().with_name({name!r})") for path, name in sides)
+        self.code = call("diff_kernels", *sources, target=target)
         totals = {"kernel": "first", "target": "first", "worse": "sum", "changed": "sum"}
         kernels = self.frame.groupby("pair").agg(totals)
         self.kernels = kernels.sort_values(["worse", "changed"], ascending=False, kind="stable")

@@ -1,14 +1,17 @@
 """The view of two builds."""
 
+from typing import Any
+
 import ipywidgets
 import traitlets
 
+from isalab.catalog.lookup import TargetLike
 from isalab.errors import IsalabError
 from isalab.markup import render
 from isalab.sources.paths import PathLike
-from isalab.views.base import Shown, View
+from isalab.views.base import Shown, View, canonical, target_name
 from isalab.views.controls import Chips
-from isalab.views.fields import offer, path_box, typed_path
+from isalab.views.fields import offer, offer_targets, path_box, typed_path
 from isalab.views.kernel_builds import OpenBuilds
 from isalab.views.upload import Upload
 
@@ -25,6 +28,7 @@ class KernelComparer(View):
         pair: The kernel to show, by the frame's `pair` column. By default it is the one with the most
             measures that got worse.
         measures: `"changed"` or `"all"`.
+        target: The target of assembly that names none, or the one to choose of several.
 
     Example:
         >>> cycles = isalab.views.KernelComparer().frame.set_index("measure").loc["cycles"]
@@ -34,6 +38,7 @@ class KernelComparer(View):
 
     old = traitlets.Unicode().tag(state=True, file=True)
     new = traitlets.Unicode().tag(state=True, file=True)
+    target = traitlets.Any().tag(state=True)
     pair = traitlets.Any().tag(state=True)
     measures = traitlets.Any().tag(state=True)
 
@@ -44,8 +49,9 @@ class KernelComparer(View):
         *,
         pair: int | None = None,
         measures: str = "changed",
+        target: TargetLike | None = None,
     ) -> None:
-        super().__init__(old=str(old or ""), new=str(new or ""), pair=pair, measures=measures)
+        super().__init__(old=str(old or ""), new=str(new or ""), target=target, pair=pair, measures=measures)
         self._builds: OpenBuilds | None = None
         self._boxes = {
             side: path_box(side.title(), "a file, a folder or a Triton cache (empty: the example)")
@@ -53,10 +59,17 @@ class KernelComparer(View):
         }
         self._menu = ipywidgets.Dropdown(description="Kernel", layout={"width": "480px"})
         self._on_input(self._menu, lambda number: self._update(pair=number))
+        self._targets = ipywidgets.Dropdown(description="Their target", layout={"width": "240px"})
+        self._on_input(self._targets, lambda name: self._update(target=name or None, pair=None))
         reload = ipywidgets.Button(description="Read again", layout={"width": "auto"})
         reload.on_click(lambda _: self._open())
         chips = self._linked("measures", Chips("Measures", {"changed": "those that changed", "all": "all"}))
-        self._start(*map(self._file_row, _SIDES), [self._menu, chips, reload])
+        old_row, new_row = map(self._file_row, _SIDES)
+        self._start([*old_row, self._targets], [*new_row, reload], [self._menu, chips])
+
+    @traitlets.validate("target")
+    def _spell_target(self, proposal: Any) -> str | None:
+        return canonical(proposal.value, target_name) if proposal.value else None
 
     def _file_row(self, side: str) -> list[ipywidgets.Widget]:
         self._on_input(self._boxes[side], lambda text: self._open(**{side: typed_path(text)}))
@@ -69,12 +82,13 @@ class KernelComparer(View):
     def _show(self) -> Shown:
         for side, box in self._boxes.items():
             box.value = getattr(self, side)
-        if not self._builds or self._builds.paths != (self.old, self.new):
+        offer_targets(self._targets, "as the files say", self.target)
+        if not self._builds or self._builds.source != (self.old, self.new, self.target):
             self._builds = None
             offer(self._menu, [], None)
             if bool(self.old) != bool(self.new):
                 raise IsalabError(f"Now give the {'new' if self.old else 'old'} build.")
-            self._builds = OpenBuilds(self.old, self.new)
+            self._builds = OpenBuilds(self.old, self.new, self.target)
         builds, kernels = self._builds, self._builds.kernels
         offer(self._menu, builds.labels, number := builds.labels[0][1] if self.pair is None else self.pair)
         if type(number) is not int or number not in kernels.index:

@@ -12,10 +12,10 @@ from isalab.analysis.profile import KernelProfile, profile_kernel
 from isalab.errors import IsalabError, IsalabWarning
 from isalab.kernels.tables import example_kernel, read_kernels
 from isalab.porting.port_check import FINDINGS, check_port
-from isalab.views.base import call
+from isalab.views.base import Code, call
 
 # Of the other kernels of a file. Past this, checking them all would keep the view waiting for seconds.
-QUICK_INSTRUCTIONS = 60_000
+_QUICK_INSTRUCTIONS = 60_000
 
 
 @dataclass(frozen=True)
@@ -27,11 +27,11 @@ class FilePort:
 
 
 class KernelFile:
-    def __init__(self, path: str) -> None:
-        self.path = path
-        self.code = call("read_kernels", path) if path else "isalab.read_kernels(isalab.example_kernel())"
+    def __init__(self, path: str, target: str | None) -> None:
+        self.source = path, target
+        self.code = call("read_kernels", path or Code("isalab.example_kernel()"), target=target)
         with warnings.catch_warnings(action="ignore", category=IsalabWarning):  # Shown inline.
-            self.kernels = read_kernels(path or example_kernel(), progress=False)
+            self.kernels = read_kernels(path or example_kernel(), target=target, progress=False)
         self.profile = lru_cache(maxsize=4)(self._profile)
         self.lint = lru_cache(maxsize=4)(self._lint)
         self.port = lru_cache(maxsize=4)(self._port)
@@ -44,7 +44,7 @@ class KernelFile:
         return [(f"{number}: {target} · {name[:120]}", number) for number, (target, name) in pairs]
 
     def is_quick(self) -> bool:
-        return len(self.kernels) <= 200 and int(self.kernels["instructions"].sum()) <= QUICK_INSTRUCTIONS
+        return len(self.kernels) <= 200 and int(self.kernels["instructions"].sum()) <= _QUICK_INSTRUCTIONS
 
     def file_port(self, to: str) -> FilePort:
         for number in range(len(self.kernels)):

@@ -20,7 +20,7 @@ from isalab.sources.paths import PathLike
 from isalab.throughput.occupancy import LIMITS
 from isalab.views.base import Shown, State, View, canonical, target_name
 from isalab.views.controls import Chips, reveal
-from isalab.views.fields import number_field, offer, path_box, typed_path
+from isalab.views.fields import number_field, offer, offer_targets, path_box, typed_path
 from isalab.views.kernel_files import KernelFile
 from isalab.views.listings import coloured
 from isalab.views.svg_charts import timeline_picture
@@ -38,6 +38,7 @@ _ROWS = {
 }
 # What belongs to one kernel, and goes back to these when another is opened.
 _FRESH: State = {"page": 1, "loop": None, "device": None, "waves": None}
+_RESET_BY = {"target": _FRESH | {"kernel": 0}, "kernel": _FRESH, "loop": {"page": 1}, "to": {"page": 1}}
 
 
 class KernelViewer(View):
@@ -54,6 +55,7 @@ class KernelViewer(View):
         page: The page of a long listing, from 1.
         loop, device, waves, memory_latency: What the timeline assumes, as for `isalab.profile_kernel`.
         whole_file: Checks the port of every kernel, even in a large file.
+        target: The target of assembly that names none.
 
     Example:
         >>> view = isalab.views.KernelViewer(isalab.example_kernel(), to="MI355X", rows="matrix")
@@ -62,6 +64,7 @@ class KernelViewer(View):
     """
 
     path = traitlets.Unicode().tag(state=True, file=True)
+    target = traitlets.Any().tag(state=True)
     kernel = traitlets.Any().tag(state=True)
     to = traitlets.Any().tag(state=True)
     rows = traitlets.Any().tag(state=True)
@@ -85,18 +88,27 @@ class KernelViewer(View):
         waves: int | None = None,
         memory_latency: int = 500,
         whole_file: bool = False,
+        target: TargetLike | None = None,
     ) -> None:
         assumed = {"loop": loop, "device": device, "waves": waves, "memory_latency": memory_latency}
         chosen = {"kernel": kernel, "to": to, "rows": rows, "page": page, "whole_file": whole_file}
-        super().__init__(path="" if path is None else str(path), **chosen, **assumed)
+        super().__init__(path="" if path is None else str(path), target=target, **chosen, **assumed)
         self.profile: KernelProfile | None = None
         self.findings: pd.DataFrame | None = None
         self._file: KernelFile | None = None
         self._parts = [ipywidgets.HTML(), ipywidgets.HTML()]
         self._whole = Markup()
         self._box = path_box("Path", "a code object, library, .s file or folder (empty: the example)")
-        widths = {"kernel": 480, "to": 190, "loop": 210, "device": 260, "waves": 280, "page": 190}
-        labels = {"to": "Port to", "page": "Rows", "waves": "Waves per SIMD"}
+        widths = {
+            "target": 220,
+            "kernel": 480,
+            "to": 190,
+            "loop": 210,
+            "device": 260,
+            "waves": 280,
+            "page": 190,
+        }
+        labels = {"target": "Its target", "to": "Port to", "page": "Rows", "waves": "Waves per SIMD"}
         self._menus = {
             name: ipywidgets.Dropdown(
                 description=labels.get(name, name.title()), layout={"width": f"{width}px"}
@@ -113,10 +125,15 @@ class KernelViewer(View):
         self._scope = self._linked(
             "whole_file", Chips("Check the port of", {False: "this kernel", True: "every kernel"})
         )
-        self._timing = [*(self._menus[name] for name in ("loop", "device", "waves"))]
+        self._timing = [self._menus[name] for name in ("loop", "device", "waves")]
         self._timing.append(number_field(self, "memory_latency", "Memory latency", 5))
         self._start(
-            [self._box, Upload(lambda file: self._open(str(file)), self._fail), reload],
+            [
+                self._box,
+                Upload(lambda file: self._open(str(file)), self._fail),
+                self._menus["target"],
+                reload,
+            ],
             [self._menus["kernel"], self._menus["to"], self._scope],
             self._timing,
             [self._chips, self._menus["page"]],
@@ -125,13 +142,12 @@ class KernelViewer(View):
         styles, file, kernel_row, timing, listing, *rest = self.children
         self.children = [styles, file, kernel_row, self._parts[0], timing, self._parts[1], listing, *rest]
 
-    @traitlets.validate("to")
+    @traitlets.validate("target", "to")
     def _spell_target(self, proposal: Any) -> str | None:
         return canonical(proposal.value, target_name) if proposal.value else None
 
     def _choose(self, name: str, value: object) -> None:
-        fresh = _FRESH if name == "kernel" else {"page": 1} if name in ("loop", "to") else {}
-        self._update(**fresh | {name: None if value == "" else value})
+        self._update(**_RESET_BY.get(name, {}) | {name: None if value == "" else value})
 
     def _open(self, path: str, kernel: int | str = 0) -> None:
         self._file = None
@@ -139,16 +155,13 @@ class KernelViewer(View):
 
     def _show(self) -> Shown:
         self._box.value, self._chips.value = self.path, self.rows
-        offer(
-            self._menus["to"],
-            [("no port check", ""), *((name, name) for name in isa_targets())],
-            self.to or "",
-        )
+        offer_targets(self._menus["target"], "as the file says", self.target)
+        offer_targets(self._menus["to"], "no port check", self.to)
         reveal(False, self._scope, self._chips, self._menus["page"], *self._timing)
-        if not self._file or self._file.path != self.path:
+        if not self._file or self._file.source != (self.path, self.target):
             self._file = None
             offer(self._menus["kernel"], [], None)
-            self._file = KernelFile(self.path)
+            self._file = KernelFile(self.path, self.target)
         file = self._file
         offer(self._menus["kernel"], file.labels, None if isinstance(self.kernel, str) else self.kernel)
         number = self._number(file.kernels)

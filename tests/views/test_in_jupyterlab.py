@@ -1,7 +1,9 @@
 """Drives each view in real JupyterLab. A broken widget raises nothing, so the page itself is checked."""
 
 import re
+import time
 
+import nbformat
 import pytest
 from playwright.sync_api import expect
 
@@ -11,6 +13,8 @@ from tools.screenshots import GALLERY
 
 expect.set_options(timeout=30_000)
 
+MAGIC = "%%isa gfx942\nv_mov_b32 v1, 7\nv_add_u32 v2, v1, v0\ns_nop 0"
+
 
 def cells(*texts):
     return re.compile(r"\s*".join(texts))
@@ -18,13 +22,15 @@ def cells(*texts):
 
 @pytest.fixture(scope="module")
 def lab(chromium, tmp_path_factory):
-    with open_lab(chromium, tmp_path_factory.mktemp("lab")) as opened:
+    folder = tmp_path_factory.mktemp("lab")
+    with open_lab(chromium, folder) as opened:
         expect(opened.page.get_by_role("heading", name="A tour of isalab")).to_be_visible(timeout=90_000)
-        opened.open_cells(GALLERY.values())
+        opened.open_cells([*GALLERY.values(), MAGIC])
         assert opened.run_all()
         yield opened
         assert opened.errors == []
         assert opened.outside_requests == []
+    assert "deprecated" not in (folder / "server.log").read_text()
 
 
 def test_the_server_keeps_its_token_and_stays_on_loopback(lab):
@@ -120,8 +126,17 @@ def test_number_explorer(lab):
     value.fill("many")
     value.press("Enter")
     expect(view.get_by_role("alert")).to_contain_text("is no value")
+    # A text that is no value leaves no bit set, so the press gives pattern 1. The field follows the bits.
+    expect(view.locator(".bits [aria-pressed=true]")).to_have_count(0)
     view.get_by_role("button", name="Bit 0: mantissa").click()
     expect(view.get_by_role("alert")).to_have_count(0)
+    expect(view.get_by_label("Pattern")).to_have_value("0x0000000000000001")
+    expect(value).to_have_value("5e-324")
+    view.get_by_label("Pattern").fill("0x407f400000000001")
+    view.get_by_label("Pattern").press("Enter")
+    expect(value).to_have_value("500.00000000000006")
+    view.get_by_role("button", name="Bit 0: mantissa").click()
+    expect(value).to_have_value("500")
 
 
 def test_gemm_and_occupancy_explorers(lab):
@@ -180,6 +195,10 @@ def test_layout_explorer(lab):
 def test_comparer_sections(lab):
     view = lab.view("Comparer", 1)
     expect(view.locator("figure")).to_have_count(2)
+    view.get_by_label("Search").fill("")
+    expect(view).not_to_contain_text("The search for")
+    shown, whole = view.locator(".changes .scroll").evaluate("box => [box.clientHeight, box.scrollHeight]")
+    assert shown == whole > 440  # No hazard is below the fold of a scroll box, which is 440 px high.
     view.get_by_role("button", name="B", exact=True).click()
     expect(view.locator("figcaption").first).to_contain_text("B of v_wmma_i32_16x16x16_iu8")
     view.get_by_role("button", name="Instructions").click()
@@ -212,3 +231,60 @@ def test_kernel_viewer(lab, write):
     chooser.value.set_files(large)
     expect(view.locator("h3")).to_contain_text(name)
     expect(view.locator("img")).to_have_count(0)
+
+
+def test_a_cell_of_assembly_can_be_edited_and_stepped_through(lab):
+    view = lab.view("Playground", 1)
+    view.get_by_label("Breakpoint on line 3").click()
+    view.get_by_role("button", name="Restart").click()
+    view.get_by_role("button", name="Run").click()
+    expect(view).to_contain_text("2 steps done. Line 3 is next.")
+    view.get_by_label("Assembly").fill("s_nop 0\nv_add_f32 v5, s1, s2")
+    expect(view.locator(".rows .error")).to_contain_text("only one SGPR")
+    # The press comes before the editor's pause is over.
+    view.get_by_label("Assembly").fill("v_mov_b32 v1, 42")
+    view.get_by_role("button", name="Step").click()
+    expect(view.locator("td.new")).to_have_text("42")
+    view.get_by_label("Assembly").click()
+    lab.page.keyboard.press("Control+Home")
+    expect(view.locator(".about")).to_have_text("Copies a 32-bit value.")
+
+
+def test_a_notebook_reads_as_it_was_left_after_a_restart_and_when_untrusted(lab):
+    """It comes last, since it ends the kernel that the others use."""
+    lab.close_all()
+    saved = lab.open_cells(
+        ["isalab.views.EnumInspector()", "isalab.views.OccupancyExplorer()", "'next'"], "a"
+    )
+    assert lab.run_all()
+    bit, copy = lab.page.get_by_role("button", name="Bit 1: nt"), lab.page.locator(".isalab-copy").first
+    bit.press("Enter")
+    expect(copy).to_contain_text("0x13")
+    expect(copy).to_be_hidden()
+    # These keys are JupyterLab's, also while a bit has the focus.
+    bit.press("Control+s")
+    deadline = time.monotonic() + 60
+    while "0x13" not in saved.read_text(encoding="utf-8"):
+        assert time.monotonic() < deadline
+        lab.page.wait_for_timeout(200)
+    bit.press("Shift+Enter")
+    expect(lab.view("EnumInspector").get_by_label("Number")).to_have_value("17")
+    assert lab.errors == []
+
+    handed_in = nbformat.read(saved, 4)
+    handed_in.cells[0].source += "  # Nobody has signed this one."
+    nbformat.write(handed_in, saved.with_name("handed in.ipynb"))
+    lab.close_all()
+    lab.load(saved.name)
+    shown = lab.page.locator(".jp-NotebookPanel:visible")
+    expect(shown.get_by_text("0x13")).to_be_visible(timeout=90_000)
+    expect(shown.locator(".isalab-copy svg").first).to_be_visible()
+    expect(shown.get_by_text("model not found").locator("visible=true")).to_have_count(0)
+    lab.open("handed in.ipynb")
+    shown = lab.page.locator(f"[id='{lab.page.evaluate('jupyterapp.shell.currentWidget.id')}']")
+    expect(shown.get_by_text("0x13")).to_be_visible()
+    expect(shown.locator(".isalab-copy svg")).to_have_count(0)
+    picture = shown.locator("img[alt*=against]").first
+    expect(picture).to_be_visible()
+    assert picture.evaluate("image => image.naturalWidth") > 300
+    lab.errors.clear()  # JupyterLab logs each widget that no kernel has.

@@ -54,6 +54,7 @@ def test_an_error_shows_inline_and_the_controls_lead_out_of_it(arguments):
     assert_reproducible(view)
 
 
+@pytest.mark.slow
 def test_only_an_unfinished_pair_of_scale_formats_is_an_error():
     view, chance = LayoutExplorer(), random.Random(0)
     for _ in range(150):

@@ -1,6 +1,7 @@
 import random
 import re
 
+import lxml.html
 import pandas as pd
 import pytest
 
@@ -27,17 +28,31 @@ def test_every_view_has_a_tab_that_is_built_when_first_opened():
     assert bench.view is first
 
 
-@pytest.mark.parametrize("tab", TABS)
+@pytest.mark.parametrize(
+    "tab", [pytest.param(tab, marks=[pytest.mark.slow] * (tab in ("GEMM", "Kernels"))) for tab in TABS]
+)
 def test_a_tab_follows_the_target_to_every_architecture_or_says_why_not(tab):
     bench = Workbench(tab=tab)
     targets = isalab.targets().reset_index().groupby("architecture")["target"].first()
+    first_settings = bench.view._settings()
     for target in [*targets, "MI50", "RX 9070 XT", "H200"]:
         bench.target = target
         assert (target, bench.error, bench.view.error) == (target, None, None)
-        subject = None if "shows its own choice" in static(bench) else TABS[tab].subject(target)
-        if subject and hasattr(bench.view, trait := TABS[tab].trait or "enum"):
-            assert subject in repr(getattr(bench.view, trait))
+        if tab == "Builds":  # Its files have their own targets.
+            assert (bench.view._settings(), bench._body.value.count("notice")) == (first_settings, 0)
+        elif "shows its own choice" not in bench._body.value:
+            assert TABS[tab].subject(target) in repr(getattr(bench.view, TABS[tab].trait or "enum"))
     pd.testing.assert_frame_equal(eval(bench.code, {"isalab": isalab}), bench.frame)
+
+
+def test_the_first_page_offers_every_tab_under_what_a_user_wants_to_do():
+    bench = Workbench(tab="Start")
+    sections = lxml.html.fromstring(bench._first_page.html).findall(".//section")
+    offered = {part.findtext("h4"): part.xpath("button/@data-name") for part in sections}
+    assert list(offered) == ["Choose hardware", "Look things up", "Work on a kernel"]
+    assert [name for names in offered.values() for name in names] == list(TABS)
+    bench._first_page.value = "Banks"
+    assert isinstance(bench.view, isalab.views.BankExplorer)
 
 
 def test_a_tab_that_cannot_show_the_target_says_so():
@@ -145,38 +160,11 @@ def test_a_bad_argument_shows_inline(trait, good):
     assert len(bench.frame)
 
 
+@pytest.mark.slow
 def test_any_mix_of_words_gives_a_reading_or_a_message():
-    words = [
-        "gfx942",
-        "H100",
-        "gfx803",
-        "vs",
-        "aux",
-        "aux=",
-        "17",
-        "0x7e",
-        "~2",
-        "-1",
-        "1e999",
-        "1/0",
-        "fp8",
-        "mx",
-        "int4",
-        "0x0x0",
-        "8x8x8",
-        "|",
-        ",",
-        "mma",
-        "v_nop",
-    ]
-    words += [
-        "v_mfma_f32_4x4x4f16",
-        "SchedGroupMask",
-        "FFFFFFFF",
-        "9" * 5000,
-        "é",
-        "NV_WMMA_F32_16x16x16_F16",
-    ]
+    text = """gfx942 H100 gfx803 vs aux aux= 17 0x7e ~2 -1 1e999 1/0 fp8 mx int4 0x0x0 8x8x8 | , mma v_nop
+        v_mfma_f32_4x4x4f16 SchedGroupMask FFFFFFFF"""
+    words = [*text.split(), "9" * 5000, "é", "NV_WMMA_F32_16x16x16_F16"]
     bench, chance = Workbench(), random.Random(7)
     for _ in range(50):
         bench.search = " ".join(chance.sample(words, chance.randint(1, 3)))
@@ -185,6 +173,7 @@ def test_any_mix_of_words_gives_a_reading_or_a_message():
         assert bench._routes or bench.error
 
 
+@pytest.mark.slow
 def test_the_manuals_searches_open_the_tabs_that_it_names(root):
     manual = (root / "docs/views.md").read_text(encoding="utf-8")
     rows = re.findall(r"^\| [^|]+ \| (`[^|]+`) \| (\w+)[^|]* \|$", manual, re.MULTILINE)

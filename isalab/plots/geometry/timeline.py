@@ -9,6 +9,7 @@ from isalab.analysis.schedule import BUSY_UNIT
 from isalab.analysis.steps import QUEUED_UNITS, UNITS
 from isalab.analysis.timeline import NOPS
 from isalab.frames import Row, frame_rows
+from isalab.words import counted
 
 WAVE, STALL, BLOCKED, FLIGHT = "wave", "stall", "blocked", "flight"
 COLOURS = dict(zip(UNITS, ("#0072b2", "#009e73", "#56b4e9", "#8c8c8c", "#cc79a7", "#e69f00"), strict=True))
@@ -74,7 +75,7 @@ def timeline_chart(frame: pd.DataFrame, span: float = 0) -> TimelineChart:
             lanes.index(units[row["cause_row"]] or WAVE),
             row["start"] - row["stall"] - row["issued_before"],
             row["start"],
-            f"{row['stall']:,.0f} cycles for {row['cause']}",
+            _wait(row),
             row["start"] > _LABEL_WIDTH * max(span, cycles),
         )
         for row in sorted(waits, key=lambda row: -row["stall"])[:_MOST_LINKS]
@@ -87,13 +88,16 @@ def timeline_chart(frame: pd.DataFrame, span: float = 0) -> TimelineChart:
     )
 
 
+def _wait(row: Row) -> str:
+    return f"{counted(round(row['stall']), 'cycle')} for {row['cause']}"
+
+
 def _bars(row: Row, end: float, lanes: list[str]) -> Iterator[Bar]:
-    title = (
-        f"{'row ' + str(row['row']) if row['line'] is None else 'line ' + str(row['line'])}: {row['text']}"
-    )
+    place = "row" if row["line"] is None else "line"
+    title = f"{place} {row[place]}: {row['text']}"
     if row["stall"]:
         kind = {BUSY_UNIT: BLOCKED, NOPS: NOPS}.get(row["reason"], STALL)
-        cause = "" if kind == NOPS else f" waits {row['stall']:,.0f} cycles for {row['cause']}"
+        cause = "" if kind == NOPS else f" waits {_wait(row)}"
         yield Bar(0, kind, row["start"] - row["stall"], row["start"], title + cause)
     yield Bar(0, WAVE, row["start"], end, title)
     if unit := row["unit"]:

@@ -16,7 +16,7 @@ class Pane:
 
     def follow(self, target: str) -> None:
         """What the user set stays, except that the old target gives way to the new one."""
-        if target == self._target or not (aim := self._aim(target)):
+        if target == self._target or not (aim := self._aim(target)) or not aim[1]:
             return
         subject, example = aim
         state = {}
