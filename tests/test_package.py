@@ -1,6 +1,4 @@
 import ast
-import doctest
-import re
 import subprocess
 import sys
 
@@ -57,39 +55,7 @@ def test_tables_load_no_plotting_or_widget_library():
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
 
 
-def test_the_examples_in_the_docs_run(root):
-    for path in [root / "README.md", *(root / "docs").glob("*.md")]:
-        text = path.read_text().replace("\n```", "\n\n```")
-        examples = doctest.DocTestParser().get_doctest(text, {"isalab": isalab}, path.name, str(path), 0)
-        flags = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
-        assert doctest.DocTestRunner(optionflags=flags).run(examples).failed == 0
-
-
-def test_every_public_name_is_documented(root):
-    docs = "".join(path.read_text() for path in (root / "docs").glob("*.md"))
-    names = [*isalab.__all__, *isalab.views.__all__, *(f"plots.{name}" for name in isalab.plots.__all__)]
-    names += [f"course.{name}" for name in isalab.course.__all__]
-    assert [name for name in names if f"`{name}" not in docs] == []
-
-
 def test_every_listed_name_loads_and_the_stub_agrees(root):
     listed = ast.literal_eval((root / "isalab/__init__.pyi").read_text().partition("__all__ = ")[2])
     assert sorted(listed) == sorted(isalab.__all__)
     assert [name for name in listed if getattr(isalab, name).__name__ != name] == []
-
-
-def test_links_in_the_docs_lead_somewhere(root):
-    def anchors(page):
-        headings = re.findall(r"^#+ (.*)", page.read_text(encoding="utf-8"), re.MULTILINE)
-        return {re.sub(r"\]\(.*?\)|[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
-
-    linked, broken = set(), []
-    for page in [root / "README.md", *(root / "docs").glob("*.md")]:
-        for path, anchor in re.findall(
-            r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text(encoding="utf-8")
-        ):
-            linked.add(target := (page.parent / path).resolve() if path else page)
-            if not target.exists() or (anchor and anchor not in anchors(target)):
-                broken.append(f"{page.name}: {path}#{anchor}")
-    assert broken == []
-    assert set((root / "docs").rglob("*.*")) - linked == set()

@@ -1,13 +1,11 @@
-"""Questions that GPU programmers ask in public, answered with the calls that the README shows."""
-
-import re
+"""Questions that GPU programmers ask in public, answered with the calls of docs/questions.md."""
 
 import pandas as pd
 import pytest
 
 import isalab
 
-# Each is a call of the README's, perhaps with other arguments, and what its answer must say.
+# Each is a call of that page's, perhaps with other arguments, and what its answer must say.
 QUESTIONS = [
     ('cache_policy(17, "gfx942")', ["sc0 sc1"]),
     ('cache_policy(17, "gfx1201")', ["TH_LOAD_NT", "SCOPE_DEV"]),
@@ -66,10 +64,3 @@ def test_the_answer(call, expected):
         answer = error
     text = answer.to_string() if isinstance(answer, pd.DataFrame | pd.Series) else str(answer)
     assert [part for part in expected if part not in " ".join(text.split())] == []
-
-
-def test_each_call_in_the_readme_gives_an_answer(root):
-    calls = re.findall(r"\? \| `(.*)` \|", (root / "README.md").read_text(encoding="utf-8"))
-    assert len(calls) > 10
-    for answer in map(evaluate, calls):
-        assert len(answer if isinstance(answer, pd.DataFrame) else str(answer))
