@@ -25,10 +25,10 @@ theme:
 
 plugins:
   - search:
-      separator: '[\s\-,:!=\[\]()"`/.]+' # So that `run` finds isalab.run(...), and mnemonics stay whole.
+      separator: '[\s\-,:!=\[\]()"`/._]+' # So that `waitcnt` finds s_waitcnt, and `run` finds isalab.run(...).
 
 markdown_extensions:
-  - pymdownx.highlight
+  - pymdownx.highlight: { line_spans: __span } # site.css hides whole lines from the copy button.
   - pymdownx.superfences
   - toc:
       permalink: true
@@ -88,5 +88,4 @@ nav:
       - accuracy.md
   - Contribute:
       - development.md
-      - extending.md
       - data.md

@@ -20,7 +20,7 @@ from tools.sample_inputs import zipped
 ROOT = Path(__file__).resolve().parents[2]
 # test_reference.py runs the examples of the reference, from their docstrings.
 PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/reference.md"})]
-SLOW = set()
+SLOW = {"amd_xml", "arithmetic"}
 FLAGS = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
 # Stand-ins for the files that a page tells its reader to download.
 DOWNLOADS = {"amd_isa.zip": lambda: zipped({"amdgpu_isa_rdna4.xml": whole_target("gfx1201", "1.1.1")})}
@@ -163,7 +163,9 @@ def _case(page):
     return pytest.param(name, marks=[pytest.mark.slow] * (page.stem in SLOW))
 
 
-@pytest.mark.parametrize("name", map(_case, PAGES))
+# A reader would see a warning that the page does not show. The guide to running provokes one race.
+@pytest.mark.filterwarnings("error::isalab.IsalabWarning", "ignore:.*no barrier between them")
+@pytest.mark.parametrize("name", [_case(page) for page in PAGES])
 def test_the_examples_give_what_the_page_shows(name):
     faults = Reader(name).follow((ROOT / name).read_text(encoding="utf-8"))
     assert not faults, "\n".join(faults)
