@@ -13,6 +13,7 @@ from isalab.errors import IsalabError, unknown_name
 from isalab.frames import Row, build_frame
 from isalab.matrix.crosswalk_rows import Entry, entries, form_entry, instruction_of
 from isalab.matrix.instructions import MatrixInstruction, form_instruction
+from isalab.matrix.iree import intrinsic_named
 from isalab.matrix.lookup import (
     is_mnemonic,
     nearest_instruction,
@@ -89,10 +90,8 @@ def _key(word: str) -> str:
 def _iree_intrinsic(name: str) -> Row | None:
     """Some of IREE's names differ from a mnemonic without its `v_` only in letter case."""
     word = _word(name)
-    for intrinsic in intrinsic_rows():
-        if word == intrinsic["name"] or (word.lower() == intrinsic["name"].lower() and not is_mnemonic(word)):
-            return intrinsic
-    return None
+    intrinsic = intrinsic_named(word)
+    return intrinsic if intrinsic and (word == intrinsic["name"] or not is_mnemonic(word)) else None
 
 
 def _same_instruction(name: str) -> list[Entry]:
@@ -163,10 +162,8 @@ def _homes(matches: Iterable[Entry]) -> str:
 
 
 def _missing(name: str, matches: list[Entry], target: Target) -> IsalabError:
-    first, message = (
-        matches[0],
-        f"{target.name} has no {ptx_word(name) or _word(name)}: it exists on {_homes(matches)}.",
-    )
+    first = matches[0]
+    message = f"{target.name} has no {ptx_word(name) or _word(name)}: it exists on {_homes(matches)}."
     if first.form and first.form.is_move:
         return IsalabError(message)
     if first.form:
@@ -181,9 +178,8 @@ def _not_offered(intrinsic: Row, matches: list[Entry], target: Target) -> Isalab
     name = intrinsic["name"]
     same = [entry for entry in entries() if entry.target == target and intrinsic in entry.built_on]
     if not same:
-        listed = " IREE lists it there, but LLVM 22 cannot compile it." * (
-            target.name in intrinsic["targets"]
-        )
+        is_listed = target.name in intrinsic["targets"]
+        listed = " IREE lists it there, but LLVM 22 cannot compile it." if is_listed else ""
         advice = _nearest(instruction_of(intrinsic), target)
         return IsalabError(
             f"{target.name} has no {name}: IREE offers it on {_homes(matches)}.{listed} {advice}"

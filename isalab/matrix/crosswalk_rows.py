@@ -5,11 +5,10 @@ from functools import cache
 
 from isalab.catalog.bits import REGISTER_BITS
 from isalab.catalog.bundled import load_rows
-from isalab.catalog.intrinsics import intrinsic_rows
 from isalab.catalog.targets import Target, all_targets
 from isalab.frames import Row
+from isalab.matrix import iree
 from isalab.matrix.instructions import MatrixInstruction, form_instruction, instructions_of
-from isalab.matrix.iree import intrinsics_over, underlying
 from isalab.matrix.ptx import nvvm
 from isalab.matrix.ptx.forms import WARP, Form, named_forms, sizes_text
 
@@ -30,19 +29,17 @@ class Entry:
     @property
     def offered(self) -> list[Row]:
         """Those of `built_on` that IREE offers here."""
-        described = _described_target(self.target)
-        return [intrinsic for intrinsic in self.built_on if described in intrinsic["targets"]]
+        return [intrinsic for intrinsic in self.built_on if iree.is_offered(intrinsic, self.target)]
 
     def row(self, asked: Row | None = None) -> Row:
         """With an intrinsic of IREE's, only that one is named."""
-        # IREE has no WMMA in waves of 64.
-        is_iree_wave = self.cells["wave"] == self.target.architecture.wave_sizes[0]
+        is_iree_wave = self.cells["wave"] == iree.wave_size(self.target)
         intrinsics = ([asked] if asked else self.offered) if is_iree_wave else []
         virtual = [intrinsic for intrinsic in intrinsics if intrinsic["kind"] == "virtual"]
         native = [intrinsic for intrinsic in intrinsics if intrinsic not in virtual]
         notes = self._notes()
         if self.offered and not is_iree_wave:
-            notes.append(f"IREE uses waves of {self.target.architecture.wave_sizes[0]}.")
+            notes.append(f"IREE uses waves of {iree.wave_size(self.target)}.")
         return self.cells | {
             "target": self.target.name,
             "iree_intrinsic": ", ".join(intrinsic["name"] for intrinsic in native) or None,
@@ -52,14 +49,14 @@ class Entry:
         }
 
     def _expansion(self, intrinsic: Row) -> str:
-        count, needed = underlying(intrinsic)
+        count, needed = iree.underlying(intrinsic)
         how = ["along K"] if count > 1 else [] if needed["sparse"] else ["with K reordered"]
         if needed["sparse"]:
             how.append("with each dense row of A split over two sparse rows, whose results are added")
         return f"{intrinsic['name']} = {count} × {self.instruction} {', '.join(how)}"
 
     def _notes(self) -> list[str]:
-        builtin, described = self.cells["clang_builtin"] or "", _described_target(self.target)
+        builtin, described = self.cells["clang_builtin"] or "", iree.described_target(self.target)
         facts = _instruction(self.target, self.cells)
         index_bits = int(facts.m or 0) * int(facts.k or 0) // facts.wave if facts and facts.sparse else 0
         notes = {
@@ -100,7 +97,7 @@ def form_entry(form: Form, target: Target) -> Entry:
     dtype = None if form.is_move else form_instruction(form, target.name).dtype
     blank: Row = dict.fromkeys(("clang_builtin", "rocdl_op", "index_vector"))
     cells = blank | {"wave": WARP, "instruction": form.name, "dtype": dtype} | nvvm.cells(form)
-    return Entry(target, cells, intrinsics_over(form.name), form)
+    return Entry(target, cells, iree.intrinsics_over(form.name), form)
 
 
 def instruction_of(intrinsic: Row) -> MatrixInstruction:
@@ -109,7 +106,7 @@ def instruction_of(intrinsic: Row) -> MatrixInstruction:
     known: Row = {"d_type": intrinsic["c_type"], "scale_block": intrinsic["scale_block"], "dtype": dtype}
     known["wave"] = WARP
     blank: Row = dict.fromkeys(column.name for column in fields(MatrixInstruction))
-    return MatrixInstruction(**(blank | underlying(intrinsic)[1] | known))
+    return MatrixInstruction(**(blank | iree.underlying(intrinsic)[1] | known))
 
 
 def _instruction(target: Target, row: Row) -> MatrixInstruction | None:
@@ -124,12 +121,4 @@ def _instructions(target: Target, wave: int) -> dict[tuple[str, str], MatrixInst
 
 def _built_on(target: Target, row: Row) -> tuple[Row, ...]:
     is_tied = "_tied_" in (row["clang_builtin"] or "")
-    return () if is_tied else intrinsics_over(_instruction(target, row) or row["instruction"])
-
-
-@cache
-def _described_target(target: Target) -> str | None:
-    """The target if IREE's description of it is bundled, else another that has the same instructions."""
-    described = {name for intrinsic in intrinsic_rows() for name in intrinsic["targets"]}
-    alike = target.architecture.targets if target.architecture.vendor == "AMD" else ()
-    return next((name for name in (target.name, *alike) if name in described), None)
+    return () if is_tied else iree.intrinsics_over(_instruction(target, row) or row["instruction"])

@@ -1,4 +1,4 @@
-"""Which instruction each of IREE's intrinsics is built on. Every look-up in either direction asks here."""
+"""Which instruction each of IREE's intrinsics is built on, and where IREE offers it."""
 
 import re
 from functools import cache
@@ -11,7 +11,29 @@ from isalab.matrix.instructions import MatrixInstruction, instructions_of
 _SHAPE = ("m", "n", "k", "blocks", "sparse")
 
 
-def is_built_on(intrinsic: Row, instruction: MatrixInstruction) -> bool:
+def intrinsic_named(name: str) -> Row | None:
+    """In any letter case."""
+    return _by_name().get(name.lower())
+
+
+def is_offered(intrinsic: Row, target: Target) -> bool:
+    return described_target(target) in intrinsic["targets"]
+
+
+@cache
+def described_target(target: Target) -> str | None:
+    """The target if IREE's description of it is bundled, else another that has the same instructions."""
+    described = {name for intrinsic in intrinsic_rows() for name in intrinsic["targets"]}
+    alike = target.architecture.targets if target.architecture.vendor == "AMD" else ()
+    return next((name for name in (target.name, *alike) if name in described), None)
+
+
+def wave_size(target: Target) -> int:
+    """IREE has no WMMA in waves of 64."""
+    return target.architecture.wave_sizes[0]
+
+
+def _is_built_on(intrinsic: Row, instruction: MatrixInstruction) -> bool:
     """For AMD. It does not say whether IREE offers the intrinsic on the instruction's target."""
     needed, is_mfma = underlying(intrinsic)[1], "mfma" in instruction.instruction
     return (
@@ -31,7 +53,7 @@ def is_built_on(intrinsic: Row, instruction: MatrixInstruction) -> bool:
 
 def instruction_under(intrinsic: Row, target: Target) -> MatrixInstruction | None:
     """One that is made for the intrinsic's types, or else F8F6F4."""
-    matches = (row for row in instructions_of(target) if is_built_on(intrinsic, row))
+    matches = (row for row in instructions_of(target) if _is_built_on(intrinsic, row))
     return min(matches, key=lambda row: bool(row.condition), default=None)
 
 
@@ -41,7 +63,22 @@ def intrinsics_over(instruction: MatrixInstruction | str) -> tuple[Row, ...]:
     if isinstance(instruction, str):
         return _by_ptx_mnemonic().get(instruction, ())
     alike = _by_shape().get(tuple(getattr(instruction, size) for size in _SHAPE), ())
-    return tuple(intrinsic for intrinsic in alike if is_built_on(intrinsic, instruction))
+    return tuple(intrinsic for intrinsic in alike if _is_built_on(intrinsic, instruction))
+
+
+def intrinsic_for(
+    instruction: MatrixInstruction | str, target: Target, a_type: str, b_type: str
+) -> Row | None:
+    """The one that is this very instruction with these types. For AMD, IREE must offer it on the target."""
+    signless = [name.removeprefix("u") for name in (a_type, b_type)]
+    for intrinsic in intrinsics_over(instruction):
+        if (
+            intrinsic["kind"] != "virtual"
+            and (intrinsic["scale_block"] or [intrinsic["a_type"], intrinsic["b_type"]] == signless)
+            and (is_nvidia(intrinsic) or is_offered(intrinsic, target))
+        ):
+            return intrinsic
+    return None
 
 
 def is_nvidia(intrinsic: Row) -> bool:
@@ -67,6 +104,11 @@ def ptx_mnemonic(intrinsic: Row) -> str:
     if intrinsic["name"].startswith("NV_WMMA"):
         return f"wmma.mma.sync.aligned.row.col.{shape}.{c}.{c}"
     return f"mma.sync.aligned.{shape}.row.col.{c}.{a}.{b}.{c}"
+
+
+@cache
+def _by_name() -> dict[str, Row]:
+    return {row["name"].lower(): row for row in intrinsic_rows()}
 
 
 @cache

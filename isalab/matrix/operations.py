@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
-from functools import cache, lru_cache
+from functools import lru_cache
 
 from isalab.catalog.intrinsics import intrinsic_rows
 from isalab.catalog.lookup import TargetLike, find_target
@@ -89,22 +89,16 @@ def iree_intrinsic(operation: Operation, a_type: str, b_type: str) -> str | None
     """IREE's name for the operation with these types, if it has one."""
     if operation.is_virtual:
         return operation.name
-    if operation.is_sparse or operation.wave != operation.target.architecture.wave_sizes[0]:
+    if operation.is_sparse or operation.wave != iree.wave_size(operation.target):
         return None
-    signless = [name.removeprefix("u") for name in (a_type, b_type)]
-    for row in iree.intrinsics_over(operation.variants[0] if operation.variants else operation.name):
-        if (
-            row["kind"] != "virtual"
-            and (row["scale_block"] or [row["a_type"], row["b_type"]] == signless)
-            and (operation.form or _is_offered(row, operation.target))
-        ):
-            return str(row["name"])
-    return None
+    instruction = operation.variants[0] if operation.variants else operation.name
+    found = iree.intrinsic_for(instruction, operation.target, a_type, b_type)
+    return found["name"] if found else None
 
 
 def _amd_names(target: Target) -> list[str]:
     own = [row.instruction for row in instructions_of(target) if row.cycles]
-    virtual = [row for row in intrinsic_rows() if row["kind"] == "virtual" and _is_offered(row, target)]
+    virtual = [row for row in intrinsic_rows() if row["kind"] == "virtual" and iree.is_offered(row, target)]
     return list(dict.fromkeys(own + [row["name"] for row in virtual]))
 
 
@@ -118,21 +112,21 @@ def _find(name: str, target_name: str, wave: int) -> Operation:
             f"{name} has no layout: NVIDIA's WMMA fragments are opaque, and only its own loads and stores "
             "know where an element is. Use mma.sync, whose layout is fixed."
         )
-    row = _intrinsics().get(name.lower())
+    row = iree.intrinsic_named(name)
     if word := ptx_word(iree.ptx_mnemonic(row) if row and iree.is_nvidia(row) else name):
         return _from_form(find_form(word), target)
     if not row:
         here = listed_names(target) or [
             name for each in all_targets().values() for name in listed_names(each)
         ]
-        intrinsics = [row["name"] for row in intrinsic_rows() if _is_offered(row, target)]
+        intrinsics = [row["name"] for row in intrinsic_rows() if iree.is_offered(row, target)]
         raise unknown_name("matrix instruction", name, [*here, *intrinsics])
-    if not _is_offered(row, target):
-        homes = [found for found in all_targets().values() if _is_offered(row, found)]
+    if not iree.is_offered(row, target):
+        homes = [found for found in all_targets().values() if iree.is_offered(row, found)]
         wanted = iree.instruction_under(row, homes[0])
         raise missing_on_target(name, wanted, target_list(found.name for found in homes), target)
-    if wave != target.architecture.wave_sizes[0]:
-        raise IsalabError(f"IREE's {row['name']} is for waves of {target.architecture.wave_sizes[0]} lanes.")
+    if wave != iree.wave_size(target):
+        raise IsalabError(f"IREE's {row['name']} is for waves of {iree.wave_size(target)} lanes.")
     native = iree.instruction_under(row, target)
     if row["kind"] == "virtual" or not native:
         return _from_virtual(row, target, wave)
@@ -178,12 +172,3 @@ def _from_form(form: Form, target: Target) -> Operation:
     sizes = (m, n, k, blocks)
     facts: Row = {"scale_block": form.scale_block, "is_sparse": form.is_sparse, "form": form}
     return Operation(form.name, target, form.lanes, form.kind, *sizes, a, b, c, d, **facts)
-
-
-def _is_offered(row: Row, target: Target) -> bool:
-    return any(name in target.architecture.targets for name in row["targets"])
-
-
-@cache
-def _intrinsics() -> dict[str, Row]:
-    return {row["name"].lower(): row for row in intrinsic_rows()}
