@@ -13,6 +13,7 @@ CALLS = {
 ONE_OF_EACH = isalab.targets().query("vendor == 'AMD'").drop_duplicates("architecture").index
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("access", CALLS)
 @pytest.mark.parametrize("target", ONE_OF_EACH)
 def test_modifiers_are_what_llc_emits(llvm, target, access):

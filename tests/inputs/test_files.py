@@ -117,6 +117,7 @@ def test_a_path_that_leads_to_no_file(readers, kind, tmp_path, monkeypatch):
         assert re.search(cause, refusal(readers[kind], path)), path
 
 
+@pytest.mark.slow
 def test_a_file_cut_at_any_point_is_whole_or_refused(reader, write):
     data = reader.content
     expected = reader.read(write(reader.name, data))

@@ -17,13 +17,19 @@ def every_operation():
     ]
 
 
-@pytest.fixture(scope="session")
-def every_mma(every_operation):
-    """Each operation, and F8F6F4 with each width too."""
-    return [
-        isalab.mma(*operation, **types)
+@pytest.fixture(scope="session", params=["every eighth", pytest.param("the rest", marks=pytest.mark.slow)])
+def every_mma(every_operation, request):
+    """Each operation, and F8F6F4 with each width too. Plain pytest runs only the small part."""
+    settings = [
+        (operation, types)
         for operation in every_operation
         for types in [{}]
         + [{"a_type": "fp6", "b_type": "fp4"}, {"a_type": "fp4", "b_type": "bf6"}]
         * ("f8f6f4" in operation[0])
+    ]
+    assert len(settings) > 300
+    return [
+        isalab.mma(*operation, **types)
+        for at, (operation, types) in enumerate(settings)
+        if (at % 8 == 0) == (request.param == "every eighth")
     ]

@@ -48,6 +48,7 @@ def test_a_name_as_people_paste_it(name):
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("column", ["instruction", "llvm_declaration", "clang_builtin", "rocdl_op"])
 def test_every_name_leads_back_to_its_rows(column):
     for name, count in EVERYTHING[column].value_counts().iloc[:: 2 if column == "instruction" else 1].items():

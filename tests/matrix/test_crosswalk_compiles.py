@@ -16,6 +16,7 @@ def mlir_type(llvm_type):
     return f"vector<{count}x{element}>" if count else element
 
 
+@pytest.mark.slow
 def test_the_table_is_what_clang_and_llc_compile_for_every_target(llvm_tool, mlir_headers):
     llvm_tool("clang"), llvm_tool("llc")
     assert rebuild(["--check"]) == 0

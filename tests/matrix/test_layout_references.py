@@ -84,6 +84,7 @@ def iree_places(intrinsic, operand, wave):
     return places
 
 
+@pytest.mark.slow
 def test_irees_order_equals_iree_and_the_hardwares_differs_only_along_k(shared):
     targets = isalab.intrinsics().targets
     permuted = set()

@@ -72,6 +72,7 @@ def test_mlir_tblgen_reads_those_constructs_alike(write, llvm, mlir_headers):
     )
 
 
+@pytest.mark.slow
 def test_every_enum_file_of_mlir_agrees_with_llvm_tblgen(llvm, mlir_headers):
     checked = 0
     for path in sorted((mlir_headers / "mlir").rglob("*.td")):

@@ -56,6 +56,7 @@ def amd_modes():
             seen.add(kind)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("target", "wave", "cu_mode", "stride"), list(amd_modes()))
 def test_agrees_with_llc(llvm, target, wave, cu_mode, stride):
     wanted = list(cases(capacities()[target, wave]))[::stride]

@@ -1,6 +1,16 @@
 import csv
+from functools import cache
+
+import pytest
 
 from tools import build_data
+
+build_once = cache(build_data.build)
+
+
+@pytest.fixture(autouse=True)
+def one_build(monkeypatch):
+    monkeypatch.setattr(build_data, "build", build_once)
 
 
 def test_the_committed_tables_equal_a_rebuild(shared, capsys):

@@ -13,6 +13,7 @@ def series():
     return calibrate_gemm.all_series()
 
 
+@pytest.mark.slow
 def test_the_committed_effects_equal_a_new_calibration(series):
     """Within a tolerance, because the last bits of a logarithm differ between processors."""
     effects = calibrate_gemm.fit_effects(series)

@@ -1,6 +1,7 @@
 """Formats, enums and capabilities, through the same readers that users have."""
 
 from dataclasses import asdict
+from functools import cache
 from itertools import pairwise
 from pathlib import Path
 
@@ -38,6 +39,7 @@ def tables(inputs: Path) -> Tables:
     }
 
 
+@cache
 def iree_enums(inputs: Path) -> list[EnumDefinition]:
     return read_enum_definitions(inputs / "upstream/IREEGPUEnums.td")
 
