@@ -29,6 +29,7 @@ ESTIMATE_COLUMNS = {
     "fits_memory": "boolean",
     "dies": "int64",
 }
+_NULLABLE = ("string", "boolean")
 # Byte offsets are 64-bit.
 _MOST_BYTES = 2.0**63
 # The fit cannot tell terms apart that are this close, so the roofline's two limits win a near tie.
@@ -78,7 +79,7 @@ def estimate_gemm(
         1  4096    391.0   286.0    536.0  compute
     """
     shapes, groups = _grouped(device, Shapes(m, n, k, batch), dtype, block_scaled)  # type: ignore[arg-type]
-    kinds = {"string": object, "boolean": object}
+    kinds = dict.fromkeys(_NULLABLE, object)
     columns = {
         name: np.empty(len(shapes.m), dtype=kinds.get(kind, kind)) for name, kind in ESTIMATE_COLUMNS.items()
     }
@@ -134,9 +135,14 @@ def rank_gemm(
 
 
 def _frame(columns: Columns) -> pd.DataFrame:
-    return pd.DataFrame(
-        {name: pd.Series(columns[name], dtype=kind) for name, kind in ESTIMATE_COLUMNS.items()}
-    )
+    """From arrays, since making a Series of each column takes longer than the model does."""
+    arrays = {
+        name: pd.array(columns[name], dtype=kind)
+        if kind in _NULLABLE
+        else np.array(columns[name], dtype=kind)
+        for name, kind in ESTIMATE_COLUMNS.items()
+    }
+    return pd.DataFrame(arrays, copy=False)
 
 
 def _coded(values: object) -> tuple[list[Any], npt.NDArray[np.intp]]:
