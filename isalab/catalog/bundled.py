@@ -19,7 +19,7 @@ _CONVERTERS: dict[str, Callable[[str], Any]] = {
 
 
 def table_path(table: str) -> Path:
-    """A table is either written or generated, and its name does not say which."""
+    """Looks among the written tables, and then among the generated ones."""
     written = WRITTEN / f"{table}.csv"
     return written if written.exists() else GENERATED / f"{table}.csv"
 

@@ -18,7 +18,7 @@ _SPELLINGS = {
     "bf16": r"(?:bf|bfloat)16",
     "fp8": r"(?:mx)?fp8|bf8|float8|(?:fp?8|float8)?(?:e4m3|e5m2)(?:fn|fnuz)?",
     "fp6": r"(?:mx)?fp6|bf6|f6|(?:fp?6|float6)?(?:e2m3|e3m2)(?:fn)?",
-    "fp4": r"(?:mx)?fp4|(?:fp?4|float4)?e2m1(?:fn)?",
+    "fp4": r"(?:mx|nv)?fp4|(?:fp?4|float4)?e2m1(?:fn)?",
     "int32": r"(?:[su]?i|u?int)32",
     "int8": r"(?:[su]?i|iu|u|u?int)8",
     "int4": r"(?:[su]?i|iu|u|u?int)4",

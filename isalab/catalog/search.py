@@ -21,7 +21,7 @@ _ALSO = {
 }
 
 
-def search(frame: pd.DataFrame, words: str) -> pd.DataFrame:
+def search(frame: pd.DataFrame, words: str | list[str]) -> pd.DataFrame:
     """The rows of any table that contain every one of some words.
 
     Letter case does not matter, and the index is searched too. A shape such as `32x32x8` must match whole.
@@ -29,7 +29,7 @@ def search(frame: pd.DataFrame, words: str) -> pd.DataFrame:
 
     Args:
         frame: A DataFrame, such as `intrinsics()`.
-        words: The words, with spaces between them.
+        words: The words, with spaces between them or as a list.
 
     Returns:
         A copy of the matching rows.
@@ -40,8 +40,9 @@ def search(frame: pd.DataFrame, words: str) -> pd.DataFrame:
     """
     if not isinstance(frame, pd.DataFrame):
         raise IsalabError(f"search takes a DataFrame and then the words, not a {type(frame).__name__} first.")
-    matches = matcher(words)
-    names = frame.index.tolist() if frame.index.name else [""] * len(frame)
+    matches = matcher(" ".join(map(str, words)) if isinstance(words, list | tuple) else words)
+    is_row_numbers = frame.index.name is None and frame.index.dtype.kind == "i"
+    names = [""] * len(frame) if is_row_numbers else frame.index.tolist()
     cells = zip(names, *(column.tolist() for _, column in frame.items()), strict=True)
     headings = ["", *frame.columns]
     return frame.iloc[[at for at, row in enumerate(cells) if matches(_text(headings, row))]].copy()
@@ -60,8 +61,10 @@ def _pattern(word: str) -> str:
 
 
 def _text(headings: list[object], cells: tuple[object, ...]) -> str:
-    row = dict(zip(headings, cells, strict=True))
-    parts = [f"{name} true" if cell is True else str(cell) for name, cell in row.items() if cell is not pd.NA]
+    pairs = [
+        pair for pair in zip(headings, cells, strict=True) if pair[1] is not pd.NA
+    ]  # Headings can repeat.
+    parts, row = [f"{name} true" if cell is True else str(cell) for name, cell in pairs], dict(pairs)
     if isinstance(value := row.get("value"), int):
         parts.append(f"{value:#x} {value:#06x}")
     if "k" in row:

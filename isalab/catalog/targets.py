@@ -120,7 +120,7 @@ def target_rows() -> dict[str, Row]:
 
 
 def _occupancy_limits() -> dict[str, Row]:
-    """These are the same for each wave size."""
+    """By target. The table has a row for each wave size, but these limits do not differ."""
     copied = ("max_vgprs", "max_agprs", "max_lds_bytes", "max_workgroup_size", "source")
     dtypes = _COLUMNS | dict.fromkeys(("max_waves", "special_sgprs"), "Int64") | {"targets": "object"}
     return {

@@ -15,7 +15,6 @@ from isalab.matrix.operations import Operation, iree_intrinsic
 from isalab.matrix.placement import Placement
 from isalab.matrix.ptx import operands as ptx
 from isalab.numerics.base import NumberFormat
-from isalab.numerics.integers import IntegerFormat
 from isalab.numerics.lookup import number_format
 
 ORDERS = ("hardware", "iree", "rocjitsu")
@@ -75,9 +74,7 @@ class Configuration:
         return modifiers.available(operation, sets, self.values.get("cbsz", 0))
 
     def format(self, operand: str) -> NumberFormat:
-        name = self.types[operand]
-        is_tiny = name in ("ui1", "ui2")  # No number format of its own: a bit, or an index.
-        return IntegerFormat.of(type_bits(name), signed=False) if is_tiny else number_format(name)
+        return number_format(self.types[operand])
 
     def operand(self, name: str) -> str:
         operand = choice("operand", _ALIASES.get(str(name).strip().lower(), name), _OPERANDS)
@@ -174,7 +171,7 @@ def _row(operation: Operation, order: str, operand: str, bits: int) -> Row | Non
 
 
 def _unmodified(operation: Operation, order: str, operand: str, value_bits: int) -> Placement | None:
-    """`value_bits` is A's for K."""
+    """The placement without modifiers. For the index K, `value_bits` is the width of A's values."""
     slot, padding, group = ptx.packing(operation, operand, value_bits)
     # An order has rows only where it departs from the hardware's.
     row = _row(operation, order, operand, slot) or _row(operation, "hardware", operand, slot)

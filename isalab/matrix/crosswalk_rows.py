@@ -101,7 +101,7 @@ def form_entry(form: Form, target: Target) -> Entry:
 
 
 def instruction_of(intrinsic: Row) -> MatrixInstruction:
-    """What one of IREE's intrinsics asks of the hardware, as an instruction to measure others against."""
+    """The instruction that one of IREE's intrinsics needs, from which to find a target's nearest."""
     dtype = next(entry.cells["dtype"] for entry in entries() if intrinsic in entry.built_on)
     known: Row = {"d_type": intrinsic["c_type"], "scale_block": intrinsic["scale_block"], "dtype": dtype}
     known["wave"] = WARP

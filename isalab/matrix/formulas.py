@@ -48,7 +48,7 @@ class Formula:
 
 
 def formula_row(architecture: str, order: str, operand: str, traits: Mapping[str, object]) -> Row | None:
-    """The row that sets the most conditions and meets them all."""
+    """Empty cells match anything. The most specific matching row wins."""
     matches = [
         row
         for row in _rows().get((architecture, order, operand), ())

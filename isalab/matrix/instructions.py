@@ -133,7 +133,7 @@ def instructions_of(target: Target, wave: int | None = None) -> tuple[MatrixInst
 def instructions_on(
     target: Target, device: Device | None, wave: int | None = None
 ) -> list[MatrixInstruction]:
-    """Those of one product line: the device's, or else that of the target's first device."""
+    """The instructions of the device's product line, or else of the target's first device."""
     device = device or next(iter(devices_of(target.name)), None)
     line = device.product_line if device else None
     return [row for row in instructions_of(target, wave) if row.product_line == line]

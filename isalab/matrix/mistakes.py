@@ -9,7 +9,7 @@ import pandas as pd
 from isalab.catalog.bits import REGISTER_BITS
 from isalab.errors import IsalabError
 from isalab.matrix import sparsity
-from isalab.matrix.simulator import Operand
+from isalab.matrix.registers import Operand
 from isalab.numerics.arrays import Array, as_floats
 
 Loader = Callable[[Array, int], Any]

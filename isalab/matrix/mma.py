@@ -13,6 +13,7 @@ from isalab.matrix.mma_layouts import MmaLayouts
 from isalab.matrix.operations import find_operation
 from isalab.matrix.ptx.descriptors import with_descriptor
 from isalab.matrix.ptx.names import is_defaulted, ptx_word
+from isalab.matrix.registers import Operand
 from isalab.numerics.arrays import Array
 
 
@@ -99,6 +100,9 @@ def mma(
     """
     if "idesc" in modifiers:
         instruction, fields = with_descriptor(instruction, modifiers.pop("idesc"))
+        if clashes := [name for name in fields if modifiers.get(name, fields[name]) != fields[name]]:
+            name = clashes[0]
+            raise IsalabError(f"The descriptor sets {name}={fields[name]}, not {modifiers[name]!r}.")
         modifiers = modifiers | fields
     operation = find_operation(instruction, target, wave)
     if (word := ptx_word(instruction)) and is_defaulted(word):
@@ -245,6 +249,6 @@ class Mma(MmaLayouts):
         """
         return mistakes.trace(self._operand(operand), load)
 
-    def _operand(self, operand: str) -> simulator.Operand:
+    def _operand(self, operand: str) -> Operand:
         self._configuration.warn_of_dispute(operand)
-        return simulator.Operand(self._configuration, operand)
+        return Operand(self._configuration, operand)

@@ -135,6 +135,11 @@ def select_type(operation: Operation, values: dict[str, int], side: str, wanted:
         values[field] = values.get(field, 0) | options[name]
 
 
+def selecting_scales(name: str) -> dict[str, int]:
+    """The modifiers that give both scales this type, on gfx1250."""
+    return dict.fromkeys(_SCALE_FIELDS, list(_SCALE_FORMATS).index(name))
+
+
 def _format_fields(operation: Operation) -> tuple[str, str] | None:
     return next((fields for name, fields in _FORMAT_FIELDS.items() if name in operation.effects), None)
 

@@ -56,7 +56,7 @@ class Operation:
 
     @property
     def instruction(self) -> MatrixInstruction | None:
-        """What to measure another target's instructions against."""
+        """It as a row of `matrix_instructions`, from which to find the nearest on another target."""
         if self.form and not self.is_move:
             return form_instruction(self.form, self.target.name)
         return next(iter(self.variants), None)

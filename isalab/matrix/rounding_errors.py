@@ -120,10 +120,12 @@ def accumulation_error(
         9            <NA>  0.0029
         19            128  0.0001
     """
-    left, right = sample(_LONGEST_K) if a is None and b is None else (as_floats(a), as_floats(b))
+    if (a is None) != (b is None):
+        raise IsalabError("Give both a and b, or neither.")
+    left, right = sample(_LONGEST_K) if a is None else (as_floats(a), as_floats(b))
     if left.ndim != 2 or right.ndim != 2 or left.shape[1] != len(right) or not left.size * right.size:
         raise IsalabError(f"A and B are matrices that share K, unlike {left.shape} and {right.shape}.")
-    depths = [*(1 << power for power in range(_SHORTEST_K.bit_length() - 1, (len(right) - 1).bit_length()))]
+    depths = [1 << power for power in range(_SHORTEST_K.bit_length() - 1, (len(right) - 1).bit_length())]
     periods = list(promote_every) if isinstance(promote_every, Iterable) else [promote_every]
     names = dict.fromkeys(type_text(each).strip().lower() for each in type_pair(dtype))
     rows: list[Row] = []
@@ -132,10 +134,7 @@ def accumulation_error(
             raise IsalabError("The exact results are worked out in FP64, which cannot judge an FP64 sum.")
         unit.warn_if_assumed(stacklevel=3)
         about = {"target": name, "instruction": unit.instruction, "assumed": unit.adder.is_assumed}
-        about |= {
-            "dtype": " × ".join(names),
-            "accumulator": unit.d.name,
-        }
+        about |= {"dtype": " × ".join(names), "accumulator": unit.d.name}
         for every in dict.fromkeys([None, *(checked_promotion(each, unit) for each in periods)]):
             for k in [*depths, len(right)]:
                 _, error, bias = measured(unit, left[:, :k], right[:k], dtype, every)

@@ -13,6 +13,7 @@ from isalab.errors import IsalabError, IsalabWarning
 from isalab.matrix.arithmetic import unit_of
 from isalab.matrix.configuration import Configuration
 from isalab.matrix.instructions import instructions_of
+from isalab.matrix.modifiers import selecting_scales
 from isalab.matrix.operations import Operation, find_operation
 from isalab.matrix.ptx.forms import TYPES, forms_of
 from isalab.numerics.adding.adders import Unit
@@ -32,7 +33,6 @@ class Scaling(NamedTuple):
 
 SCALINGS = {"mx": Scaling(32, "e8m0"), "nv": Scaling(16, "e4m3fn")}
 _ACCUMULATORS = ("fp64", "fp32", "fp16", "bf16", "int32")
-_SCALE_CODES = ("e8m0", "e5m3", "e4m3fn")  # By the value of CDNA5's modifiers.
 
 
 def type_pair(dtype: object) -> tuple[object, object]:
@@ -119,7 +119,7 @@ def _fastest(
 def _candidates(
     target: Target, a: NumberFormat, b: NumberFormat, result: NumberFormat
 ) -> Iterator[Operation]:
-    """AMD's pick A's and B's types by modifiers, so only NVIDIA's can be told by their names."""
+    """AMD's instructions can pick their input types by modifiers, so only the result narrows them."""
     names = [row.instruction for row in instructions_of(target) if row.c_type == row.d_type == result.mlir]
     wanted = [each.mlir for each in (a, b, result, result)]
     for form in forms_of(target.name):
@@ -133,7 +133,7 @@ def _configured(operation: Operation, a: NumberFormat, b: NumberFormat, scaling:
         raise IsalabError(f"{operation.name} is no dense product of the hardware's. `mma` takes it.")
     fields: dict[str, object] = {"a_type": a, "b_type": b}
     if scaling and "scale_formats" in operation.effects:
-        fields |= dict.fromkeys(("scale_neg", "scale_neg_hi"), _SCALE_CODES.index(scaling.format))
+        fields |= selecting_scales(number_format(scaling.format).mlir)
     unit = unit_of(Configuration(operation, "hardware", fields))
     own = Scaling(unit.scale_block, unit.scale.name) if unit.scale and unit.scale_block else None
     if scaling and scaling != own:

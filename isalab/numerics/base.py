@@ -114,10 +114,10 @@ class NumberFormat(ABC):
                 )
             bits = np.arange(1 << used, dtype=unsigned_type(self.bits)) << self.ignored_bits
         patterns = as_patterns(bits, self.bits, self.name).ravel()
-        values = self._decode(patterns)
+        values, digits = self._decode(patterns), self._digits
         columns = {
             "format": pd.array([self.name] * len(patterns), dtype="string"),
-            "hex": pd.array([self.hex(pattern) for pattern in patterns.tolist()], dtype="string"),
+            "hex": pd.array([f"0x{pattern:0{digits}x}" for pattern in patterns.tolist()], dtype="string"),
             **{
                 field.name: field.of(patterns).astype(np.int64)
                 for field in self.fields
@@ -173,13 +173,17 @@ class NumberFormat(ABC):
         """A bit pattern in hex, with as many digits as the format is wide.
 
         Args:
-            pattern: An unsigned integer.
+            pattern: One pattern, as in `decode`.
 
         Example:
             >>> isalab.number_format("fp16").hex(1)
             '0x0001'
         """
-        return f"0x{pattern:0{-(-self.bits // 4)}x}"
+        return f"0x{as_pattern(pattern, self.bits, self.name):0{self._digits}x}"
+
+    @property
+    def _digits(self) -> int:
+        return -(-self.bits // 4)
 
     @property
     def ignored_bits(self) -> int:

@@ -128,7 +128,7 @@ class FloatFormat(NumberFormat):
 
     @cached_property
     def _every_value(self) -> Array:
-        """By pattern. It spares a narrow format the import of ml_dtypes, which can take most of a second."""
+        """The value of each pattern. It spares narrow formats the slow import of ml_dtypes."""
         is_negative, magnitude = np.divmod(np.arange(1 << self.bits), 1 << self.bits - self.signed)
         exponent, mantissa = np.divmod(magnitude, 1 << self.mantissa_bits)
         is_normal = exponent >= self.has_zero
@@ -152,7 +152,7 @@ class FloatFormat(NumberFormat):
             return np.asarray(stored).astype(self.dtype).view(unsigned_type(self.bits))
 
     def _rounded(self, values: Array, rounding: str) -> Array:
-        """On the format's grid, continued upwards. A cast alone knows one rounding, and none for TF32."""
+        """Rounds as if the format had no largest value. A cast has only one mode, and none for TF32."""
         step = np.maximum(np.frexp(values)[1] - 1, self.min_exponent) - self.mantissa_bits
         return np.asarray(np.ldexp(ROUNDINGS[rounding](np.ldexp(values, -step)), step))
 

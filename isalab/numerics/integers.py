@@ -8,8 +8,10 @@ import numpy as np
 from isalab.errors import IsalabError
 from isalab.numerics.arrays import Array, as_floats, unsigned_type
 from isalab.numerics.base import ROUNDINGS, Field, NumberFormat
+from isalab.words import counted
 
 WIDTHS = (4, 8, 16, 24, 32, 64)
+UNSIGNED_WIDTHS = (1, 2)  # The inputs of NVIDIA's one-bit products, and the indices of a sparse A.
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,7 +40,7 @@ class IntegerFormat(NumberFormat):
 
     def facts(self) -> dict[str, str]:
         return {
-            "Fields": f"{self.bits} bits, " + ("two's complement" if self.signed else "unsigned"),
+            "Fields": counted(self.bits, "bit") + (", two's complement" if self.signed else ", unsigned"),
             "Largest": str(self.max),
             "Lowest": str(self.min),
             "Rounding": "to nearest, ties to even",

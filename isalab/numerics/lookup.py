@@ -14,7 +14,7 @@ from isalab.errors import IsalabError, IsalabWarning, unknown_name
 from isalab.frames import build_frame
 from isalab.numerics.base import NumberFormat
 from isalab.numerics.floats import FloatFormat
-from isalab.numerics.integers import WIDTHS, IntegerFormat
+from isalab.numerics.integers import UNSIGNED_WIDTHS, WIDTHS, IntegerFormat
 
 _COLUMNS = {
     "name": "string",
@@ -122,7 +122,8 @@ def all_formats() -> dict[str, NumberFormat]:
         FloatFormat(**{column: cell for column, cell in row.items() if column != "aliases"})
         for row in load_rows("number_formats", _COLUMNS)
     ]
-    integers = [IntegerFormat.of(bits, signed) for bits in WIDTHS for signed in (True, False)]
+    integers = [IntegerFormat.of(bits, signed=False) for bits in UNSIGNED_WIDTHS]
+    integers += [IntegerFormat.of(bits, signed) for bits in WIDTHS for signed in (True, False)]
     return {found.name: found for found in (*floats, *integers)}
 
 

@@ -52,6 +52,10 @@ def unpack_register(
     else:
         element = number_format(format, target)
         name = element.name
+        if signed is not None and signed != element.signed:
+            raise IsalabError(
+                f"{name} is {'signed' if element.signed else 'unsigned'}, unlike signed={signed}."
+            )
     contents, width = _contents(registers, element.bits * (count or 1), name)
     count = count or width // element.bits
     offsets = np.arange(count) * element.bits

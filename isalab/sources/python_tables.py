@@ -113,7 +113,7 @@ class TableReader:
         return nodes
 
     def _operand(self, node: ast.expr, names: Names) -> Any:
-        """A value that Python may hash, compare or copy, in which nothing could stop it. So it pays first."""
+        """A value that Python will hash, compare or copy. That cannot be stopped, so its size counts now."""
 
         def pay(value: Any) -> None:
             if isinstance(value, str | bytes):

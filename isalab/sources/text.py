@@ -2,9 +2,11 @@
 
 import ast
 import io
+import json
 import warnings
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from isalab.errors import IsalabError
 from isalab.sources.paths import PathLike, as_path, file_error, unreadable
@@ -63,3 +65,13 @@ def open_source(path: PathLike) -> SourceFile:
         return SourceFile(location, as_text(data))
     except IsalabError as error:
         raise file_error(location, str(error)) from None
+
+
+def parsed_json(text: str, name: object) -> Any:
+    """`name` is the file's, or says what the text is."""
+    try:
+        return json.loads(text)
+    except json.JSONDecodeError as error:
+        raise file_error(name, f"not valid JSON ({error.msg}).", error.lineno) from None
+    except (ValueError, RecursionError):
+        raise file_error(name, "not valid JSON (too large a value).") from None

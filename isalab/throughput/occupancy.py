@@ -18,6 +18,7 @@ from isalab.throughput.residency import (
     workgroup_waves,
 )
 from isalab.throughput.sizes import flag, whole_number
+from isalab.words import counted
 
 # An argument of `occupancy`, and its name in a sentence.
 RESOURCES = {"vgprs": "VGPRs", "agprs": "AGPRs", "sgprs": "SGPRs", "lds_bytes": "bytes of LDS"}
@@ -59,12 +60,12 @@ class Occupancy:
 
     @property
     def to_free(self) -> dict[str, int]:
-        """By argument, all that it takes for more waves to be resident than `waves_per_simd` says now."""
+        """How much of each argument to free for more resident waves. All of it is needed."""
         return self._gaps(self._next)
 
     @property
     def next_waves_per_simd(self) -> int | None:
-        """With `to_free` freed."""
+        """The waves per SIMD once `to_free` is freed."""
         return waves_per_simd(self._capacity, self._next) if self._next else None
 
     @property
@@ -82,7 +83,7 @@ class Occupancy:
     def __repr__(self) -> str:
         capacity = self._capacity
         if capacity.is_nvidia:
-            blocks = f"{self.resident_workgroups} block{'s' * (self.resident_workgroups != 1)}"
+            blocks = counted(self.resident_workgroups, "block")
             warps = f"{self.resident_waves} of {capacity.max_waves * capacity.simds} warps per SM"
             text = f"{self.target}: {warps} ({self.fraction:.0%}) in {blocks}"
         else:
@@ -199,7 +200,7 @@ def checked_usage(capacity: Capacity, usage: Usage) -> Usage:
 
 def _counted(amount: int, plural: str) -> str:
     noun, space, rest = plural.partition(" ")
-    return f"{amount:,} {noun.removesuffix('s') if amount == 1 else noun}{space}{rest}"
+    return counted(amount, noun.removesuffix("s")) + space + rest
 
 
 def most_that(usage: Usage, resource: str, up_to: int, holds: Callable[[Usage], bool]) -> int:

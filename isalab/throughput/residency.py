@@ -69,7 +69,7 @@ def waves_per_simd(capacity: Capacity, usage: Usage) -> int:
 
 
 def binding_limit(capacity: Capacity, usage: Usage) -> str:
-    """Of equal limits, the first."""
+    """The name of the tightest limit. Of equal ones, it is the first."""
     is_full = resident_waves(capacity, usage) == capacity.max_waves * capacity.simds
     limits = (workgroup_limits if capacity.is_nvidia and not is_full else wave_limits)(capacity, usage)
     return min(limits, key=limits.__getitem__)

@@ -13,8 +13,9 @@ from isalab.frames import Row, frame_rows
 from isalab.markup import render
 from isalab.plots.geometry.charts import number_text
 from isalab.plots.geometry.gemm import token_charts
+from isalab.sources.text import parsed_json
 from isalab.throughput.gemm.devices import GemmDevice
-from isalab.throughput.gemm.model_configs import example_models, parsed_json, read_config
+from isalab.throughput.gemm.model_configs import example_models, read_config
 from isalab.throughput.gemm.transformer import LEFT_OUT
 from isalab.views.svg_charts import charts
 

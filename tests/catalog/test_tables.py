@@ -97,3 +97,12 @@ def test_the_recorded_probes_reproduce_tensiles_table(llvm):
 def test_search_needs_every_word():
     assert list(isalab.search(isalab.intrinsics(), "wmmar3 I8").index) == ["WMMAR3_I32_16x16x16_I8"]
     assert isalab.search(isalab.formats(), "(.*").empty
+
+
+def test_search_sees_any_index_and_every_column():
+    peaks = isalab.peaks(["MI300X", "H200"], sparse=False).set_index(["device", "dtype"])
+    assert list(isalab.search(peaks, "mi300x bf16").index) == [("MI300X", "bf16")]
+    assert list(isalab.search(isalab.capabilities().T, "HasWMMA").index) == ["HasWMMA"]
+    twice = pd.DataFrame([["first", "second"], ["third", "fourth"]], columns=["name", "name"])
+    assert list(isalab.search(twice, ["first", "second"]).index) == [0]
+    assert isalab.search(twice, "1").empty

@@ -72,6 +72,7 @@ def test_names_as_people_write_them(text, name):
         (MXF4, "sm_120", {"byte_id_a": 1}, "Valid: 0, 2"),
         (TCGEN, "B200", {"idesc": 0x40}, "sets bit 6"),
         (TCGEN, "B200", {"idesc": 0x08400014}, "whether A is sparse"),
+        (TCGEN, "B200", {"idesc": 0x08402010, "neg": 2}, "The descriptor sets neg=1, not 2"),
         (MMA, "B200", {"idesc": 0}, "Only tcgen05.mma"),
     ],
 )

@@ -122,3 +122,8 @@ def test_the_view_says_what_it_cannot_show():
     assert "They have 1 and 8" in ArithmeticExplorer(a="1").error
     assert "write 1.5, not 1,5" in ArithmeticExplorer(a="1,5 2", b="1,5 2").error
     assert "up to 128" in ArithmeticExplorer(a="1 " * 200).error
+
+
+def test_one_matrix_without_the_other_is_refused():
+    with pytest.raises(isalab.IsalabError, match="both a and b"):
+        isalab.accumulation_error("H100 SXM", "fp8", a=np.ones((2, 64)))

@@ -47,12 +47,19 @@ def test_every_name_in_the_tables_is_a_format():
     table = isalab.number_formats()
     for name, row in table.iterrows():
         assert {number_format(each).name for each in (name, row["title"], row["mlir"])} == {name}
-    instructions = (
-        isalab.matrix_instructions().dropna(subset="a_type").query("a_type != 'ui1'")
-    )  # Single bits.
+    columns = ["a_type", "b_type", "c_type", "d_type"]
+    used = (
+        isalab.matrix_instructions().melt("target", columns)[["target", "value"]].dropna().drop_duplicates()
+    )
+    assert "ui1" in set(used["value"])
     with warnings.catch_warnings(action="error"):
-        for target, types in instructions[["target", "a_type"]].drop_duplicates().itertuples(index=False):
+        for target, types in used.itertuples(index=False):
             assert [number_format(name, target).mlir for name in types.split("|")] == types.split("|")
+
+
+def test_a_single_bit_and_a_sparse_index_are_formats():
+    assert number_format("ui1").values()["value"].tolist() == [0, 1]
+    assert isalab.unpack_register(0b11_10_01_00, "ui2")["value"].tolist()[:5] == [0, 1, 2, 3, 0]
 
 
 @pytest.mark.parametrize(
@@ -184,3 +191,7 @@ def test_decoding_a_narrow_format_spares_the_slow_import():
 def test_the_table_prints_its_smallest_limits():
     text = isalab.number_formats().loc[["fp64", "fp32"]].to_string()
     assert "4.940656e-324" in text and "1.175494e-38" in text and len(text) < 1500
+
+
+def test_a_negative_pattern_prints_as_its_twos_complement():
+    assert number_format("fp16").hex(-1) == "0xffff"

@@ -104,3 +104,9 @@ def test_bits_beyond_a_narrow_format_warn():
 def test_bad_input(given, name, message):
     with pytest.raises(IsalabError, match=message):
         unpack_register(given, name)
+
+
+def test_a_sign_that_the_format_contradicts_is_refused():
+    assert unpack_register(0xFF, "int8", signed=True)["value"][0] == -1
+    with pytest.raises(IsalabError, match="int8 is signed, unlike signed=False"):
+        unpack_register(0xFF, "int8", signed=False)

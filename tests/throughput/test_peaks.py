@@ -81,3 +81,7 @@ def test_what_a_device_lacks_is_an_error(arguments, message):
 def test_text_is_no_truth_value(function):
     with pytest.raises(isalab.IsalabError, match="sparse must be True or False"):
         function("MI300X", "fp16", sparse="false")
+
+
+def test_nvfp4_runs_at_the_rate_of_fp4():
+    assert isalab.peak("RTX 5090", "nvfp4") == isalab.peak("RTX 5090", "fp4")

@@ -30,9 +30,9 @@ def _cycles(form: Form, target: str) -> str:
     """Only the target's own family of instructions reaches its published rate."""
     own = form_instruction(form, target)
     is_native = form.opcode != "mma" or target not in ("sm_90", "sm_100", "sm_103")
-    padded = "fp8" if "f8f6f4" in form.name else own.dtype
+    dtype = "fp8" if form.is_padded else own.dtype
     for rate in instructions_on(all_targets()[target], None):
-        if (rate.dtype, rate.sparse) == (padded, own.sparse) and rate.accumulator in (None, own.accumulator):
+        if (rate.dtype, rate.sparse) == (dtype, own.sparse) and rate.accumulator in (None, own.accumulator):
             blocks, m, n, k = form.shape
             least = 2 * blocks * m * n * k / form.ctas / rate.ops_per_clock
             peak = f"{plain(rate.ops_per_clock)} ops per SM and clock ({rate.product_line})"

@@ -10,6 +10,7 @@ from functools import cache, cached_property
 from itertools import product
 
 from isalab.catalog.bundled import load_rows
+from isalab.catalog.dtypes import type_bits
 
 # PTX's name for a type, and MLIR's.
 TYPES = (
@@ -90,6 +91,15 @@ class Form:
         if self.is_move:
             return (self.size, n, m, 0) if "trans" in self.words else (self.size, m, n, 0)
         return 4 if (m, k, self.ptx_types["A"]) == (8, 4, "f16") else 1, m, n, k
+
+    @property
+    def is_padded(self) -> bool:
+        """Whether each value of A and B takes a whole byte, however narrow it is."""
+        return "f8f6f4" in self.name
+
+    def slot_bits(self, operand: str) -> int:
+        """The bits that one value takes up."""
+        return 8 if self.is_padded and operand in ("A", "B") else type_bits(TYPES[self.ptx_types[operand]])
 
     @property
     def scale_block(self) -> int | None:

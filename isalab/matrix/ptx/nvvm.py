@@ -3,9 +3,8 @@
 import re
 
 from isalab.catalog.bits import REGISTER_BITS
-from isalab.catalog.dtypes import type_bits
 from isalab.frames import Row
-from isalab.matrix.ptx.forms import TYPES, WARP, Form
+from isalab.matrix.ptx.forms import WARP, Form
 
 _REGISTERS = {"f16": "<2 x half>", "f32": "float", "f64": "double"}  # The other types are packed in i32.
 _NO_INTRINSIC = re.compile(r"^wgmma|\.r[nzmp]$|^mma.*4X.*ue8m0|metadata.*k64\.row\.col\.f16")
@@ -36,7 +35,7 @@ def is_selectable(form: Form, target: str) -> bool:
 
 
 def cells(form: Form) -> Row:
-    """Those of the crosswalk. Only `mma` has its operands in the intrinsic's own types."""
+    """The form's cells of the crosswalk. Operand types and a declaration are given only for `mma`."""
     name = intrinsic_name(form)
     if not name or form.opcode != "mma":
         return {"llvm_intrinsic": name}
@@ -71,5 +70,5 @@ def _vector(form: Form, side: str) -> list[str]:
     blocks, m, n, k = form.shape
     name = form.ptx_types[side]
     count = blocks * {"A": m * k // (1 + form.is_sparse), "B": k * n}.get(side, m * n) // WARP
-    bits = 8 if "f8f6f4" in form.name and side in "AB" else type_bits(TYPES[name])
+    bits = form.slot_bits(side)
     return [_REGISTERS.get(name, "i32")] * (count * bits // max(bits, REGISTER_BITS))

@@ -27,7 +27,7 @@ def packing(operation: Operation, operand: str, bits: int) -> tuple[int, int, in
     """The bits that a value takes up, those of them below it, and the size of a sparse group."""
     slot, padding, group = bits, 0, GROUP
     if (form := operation.form) and operand in ("A", "B", "K"):
-        if "f8f6f4" in form.name:
+        if form.is_padded:
             slot, padding = 8, 2 if bits == 4 else 0
         group = _GROUPS.get(slot, GROUP)
     elif form and form.opcode == "tcgen05.mma" and operand in ("C", "D"):
@@ -69,7 +69,7 @@ def placed(
         is_inferred = operand == "A" and (form.is_sparse or plain.value_bits < plain.slot_bits)
         plain = replace(plain, storage=TENSOR_MEMORY, note=_INFERRED if is_inferred else None)
     if plain and operand == "K":
-        if form.shape[3] * _slot_bits(form) == _SHORT_SPARSE_BITS:
+        if form.shape[3] * form.slot_bits("A") == _SHORT_SPARSE_BITS:
             plain = replace(plain, source="PTX ISA 9.1, for the lanes", note=_HALVED)
         return replace(plain, first_lane=value["selector"] * _index_lanes(form))
     if plain and operand in ("SA", "SB"):
@@ -103,13 +103,9 @@ def _is_a_shared(form: Form, values: Mapping[str, int]) -> bool:
     return bool(values.get("a_shared")) or form.kind in _NO_A_IN_TENSOR_MEMORY
 
 
-def _slot_bits(form: Form) -> int:
-    return 8 if "f8f6f4" in form.name else type_bits(TYPES[form.ptx_types["A"]])
-
-
 def _index_lanes(form: Form) -> int:
     """How many lanes of each four the indices of two rows fill, at 4 bits a group."""
-    groups = form.shape[3] // _GROUPS.get(_slot_bits(form), GROUP)
+    groups = form.shape[3] // _GROUPS.get(form.slot_bits("A"), GROUP)
     return 2 * groups * 4 // REGISTER_BITS
 
 

@@ -23,7 +23,7 @@ _COLUMNS = {
 
 @dataclass(frozen=True)
 class Adder:
-    """A row of `adders.csv`. Counts of bits are below the leading bit."""
+    """A row of `adders.csv`. Its counts of bits leave out the leading bit."""
 
     method: str  # A key of `steps.METHODS`.
     group: int  # The products that are added before each rounding.

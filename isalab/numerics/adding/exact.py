@@ -16,7 +16,7 @@ _SAFE = (2.0**-450, 2.0**450)
 
 
 def sum_of_products(a: Array, b: Array) -> Array:
-    """Over the first axis, in the operands' own precision."""
+    """Sums a * b over the first axis, in the operands' own precision."""
     return np.asarray(a[0] * b[0] if len(a) == 1 else np.einsum("k...,k...->...", a, b))
 
 
@@ -55,7 +55,7 @@ def _odd_sums(terms: Array) -> Array:
 
 
 def fused_multiply_add(a: Array, b: Array, c: Array) -> Array:
-    """In float64, by Boldo and Melquiond's rounding to odd."""
+    """a * b + c with one rounding, in float64, by Boldo and Melquiond's rounding to odd."""
     product = a * b
     (a_high, a_low), (b_high, b_low) = _halves(a), _halves(b)
     product_error = a_high * b_high

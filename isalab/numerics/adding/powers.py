@@ -44,7 +44,7 @@ def on_grid(values: Array, step: Array, rounding: str) -> Array:
 def stored(
     values: Array, found: FloatFormat, rounding: str = "nearest_even", bits: int | None = None
 ) -> Array:
-    """As an accumulator holds them. A matrix unit overflows to infinity whichever way it rounds."""
+    """The values as an accumulator holds them. Overflow gives infinity, whatever the rounding."""
     if (found.name, rounding, bits) == ("fp32", "nearest_even", None):
         return values.astype(np.float32).astype(np.float64)
     rounded = on_grid(values, last_place(values, found, bits), rounding)

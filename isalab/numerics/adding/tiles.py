@@ -98,7 +98,7 @@ def _tiles(shape: tuple[int, ...]) -> Iterator[tuple[slice, ...]]:
 
 @contextmanager
 def _progress(total: int, is_wanted: bool) -> Iterator[Callable[[int], object]]:
-    """It counts steps along K, over all the tiles."""
+    """Yields a function that advances the bar. `total` counts steps along K, over all the tiles."""
     if not is_wanted or total < _QUICK_STEPS:
         yield lambda _: None
         return

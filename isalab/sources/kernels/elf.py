@@ -13,7 +13,7 @@ FUNCTION, OBJECT = 2, 1
 _SYMTAB, _NOTE, _NOBITS, _DYNSYM = 2, 7, 8, 11
 # Tables and names can overlap. In a sound file, reading them all is a few passes over it.
 _MOST_PASSES = 32
-_HEADER = struct.Struct("<4xBBBB8xHH20xQI6xHHH")
+_HEADER = struct.Struct("<4xBB12xH20xQI6xHHH")
 _SECTION = struct.Struct("<II8xQQQI20x")
 # Hand-written kernels have hundreds of labels, so symbols are filtered as an array.
 SYMBOL = np.dtype(
@@ -49,7 +49,7 @@ class Elf:
         self._data = data
         self._budget = _MOST_PASSES * len(data)
         header = _HEADER.unpack(part(data, 0, _HEADER.size, "the ELF header"))
-        width, byte_order, _, self.os_abi, _, self.machine, table, self.flags, _, count, names = header
+        width, byte_order, self.machine, table, self.flags, _, count, names = header
         if (width, byte_order) != (2, 1):
             raise IsalabError("not a 64-bit little-endian ELF file, so it has no AMD GPU kernels.")
         if not table:

@@ -7,7 +7,7 @@ import numpy as np
 
 from isalab.sources.kernels.elf import SYMBOL, Elf
 
-LOAD_ADDRESS = 5 << 35  # The image is right at this address.
+LOAD_ADDRESS = 5 << 35  # Relocations are applied for this address.
 LOADED_SECTIONS = (".text", ".rodata", ".data", ".bss")
 _LARGEST_IMAGE, _ALIGNMENT = 256 * 2**20, 256
 _RELA, _RELATIVE = 4, 13
@@ -36,7 +36,7 @@ def packed(sizes: Iterable[int]) -> list[int]:
 
 
 def linked(sections: Iterable[tuple[int, bytes]], relocations: Iterable[Relocation]) -> bytes:
-    """From each section's start and contents, in order."""
+    """The image at `LOAD_ADDRESS`, from each section's start and contents, in order."""
     image, table = bytearray(), {}
     for start, contents in sections:
         image += bytes(max(start - len(image), 0))
@@ -58,7 +58,7 @@ def linked(sections: Iterable[tuple[int, bytes]], relocations: Iterable[Relocati
 
 
 def loaded_image(elf: Elf) -> tuple[bytes, dict[int, int]]:
-    """And where each section starts in it. Both are empty if it spreads too far to be kept."""
+    """The image, and where each section starts in it. Both are empty if the image is too large."""
     names, sections = elf.section_names(), elf.sections
     starts = {index: section.address for index, section in enumerate(sections) if section.address}
     if not starts:  # It is not linked.

@@ -8,7 +8,7 @@ from isalab.sources.tablegen.operators import FUNCTIONS, as_text, bounded, wrap
 from isalab.sources.tablegen.records import Lazy, Record, Scope, Unresolved
 from isalab.sources.tablegen.syntax import Node
 
-# And more for each character of code, so that the work is at most linear in the size of the files.
+# The limit grows with each character of code, so the work is at most linear in the size of the files.
 MAX_STEPS, STEPS_PER_CHARACTER = 400_000, 4
 # A step is about a microsecond, so that the limit is one of time, and the same on each machine.
 RECORD_STEPS, _VALUE_STEPS = 5, 2

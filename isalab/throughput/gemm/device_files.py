@@ -1,15 +1,14 @@
 """Reads what `GemmDevice.save` wrote."""
 
-import json
 from typing import Any
 
 from isalab.catalog.lookup import find_device
 from isalab.errors import IsalabError
 from isalab.sources.paths import PathLike
-from isalab.sources.text import open_source
-from isalab.throughput.gemm import devices, version1
+from isalab.sources.text import open_source, parsed_json
+from isalab.throughput.gemm import devices
 from isalab.throughput.gemm.devices import FILE_FORMAT, FILE_VERSION, GemmDevice
-from isalab.throughput.gemm.fits import FIT_COLUMNS, Fit
+from isalab.throughput.gemm.fits import Fit
 from isalab.throughput.gemm.solver import SHARES
 from isalab.throughput.sizes import positive_number, whole_number
 
@@ -31,11 +30,7 @@ def load_device(path: PathLike) -> GemmDevice:
         <device MI300X*: like MI300X, memory_bandwidth_gbs=8000>
     """
     source = open_source(path)
-    try:
-        content = json.loads(source.text)
-    except (ValueError, RecursionError) as error:
-        cause = f"not valid JSON ({getattr(error, 'msg', 'too large a value')})."
-        raise source.error(cause, getattr(error, "lineno", None)) from None
+    content = parsed_json(source.text, source.path)
     if not isinstance(content, dict) or content.pop("format", None) != FILE_FORMAT:
         raise source.error("not a device that isalab saved.")
     if type(version := content.get("version")) is not int or not 1 <= version <= FILE_VERSION:
@@ -68,11 +63,7 @@ def _device(content: dict[str, Any]) -> GemmDevice:
 
 
 def _fit(row: Any, version: int) -> Fit:
-    columns = {
-        name: kind
-        for name, kind in FIT_COLUMNS.items()
-        if version > 1 or name not in version1.MISSING_COLUMNS
-    }
+    columns = devices.saved_columns(version)
     _require_keys("A fit", row, columns)
     checks = {"Int64": whole_number, "Float64": positive_number}
     numbers = {

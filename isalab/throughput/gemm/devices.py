@@ -60,11 +60,11 @@ class GemmDevice:
         """
         return self.figures.get(name, getattr(self.base, name, None))
 
-    def fit_for(self, dtype: str, block_scaled: bool) -> tuple[Fit, bool]:
+    def fit_for(self, dtype: object, block_scaled: bool) -> tuple[Fit, bool]:
         """The constants that the model uses for a type.
 
         Args:
-            dtype: The type of the inputs, by isalab's own name, such as `"bf16"`.
+            dtype: The type of the inputs.
             block_scaled: Whether the inputs have block scales.
 
         Returns:
@@ -76,11 +76,12 @@ class GemmDevice:
             >>> fit.label, is_calibrated
             ('MI355X bf16', True)
         """
+        dtype = input_dtype(dtype)
         if self.version == 1:
             bundled = version1.nearest_fit(self.base, dtype, block_scaled)
         else:
             bundled = shared_fit(self.base, self.figures, dtype, block_scaled)
-        is_stock = bundled.device == self.like and not (self.figures or self.peak_tflops)
+        is_stock = self._is_measured_by(bundled)
         # A fit, whether it is of this device, and a penalty that favours the user's own timings.
         choices = [
             *((fit, True, 0) for fit in self.fits),
@@ -88,10 +89,12 @@ class GemmDevice:
             (bundled, is_stock, int(not (is_stock and bundled.has_enough_timings))),
         ]
         fit, is_same, _ = min(choices, key=lambda it: type_distance(it[0], dtype, block_scaled) + it[2])
-        return fit, is_same and fit.has_enough_timings and (fit.dtype, fit.block_scaled) == (
-            dtype,
-            block_scaled,
-        )
+        is_of_type = (fit.dtype, fit.block_scaled) == (dtype, block_scaled)
+        return fit, is_same and is_of_type and fit.has_enough_timings
+
+    def _is_measured_by(self, bundled: Fit) -> bool:
+        """Published timings are of the catalog's device, so any change makes them another's."""
+        return bundled.device == self.like and not (self.figures or self.peak_tflops)
 
     def save(self, path: PathLike) -> None:
         """Writes the device and its calibration as JSON, for `load_device`.
@@ -104,7 +107,7 @@ class GemmDevice:
             >>> isalab.load_device("mine.json").name
             'Underclocked'
         """
-        columns = [name for name in FIT_COLUMNS if self.version > 1 or name not in version1.MISSING_COLUMNS]
+        columns = saved_columns(self.version)
         fits = {
             key: [{name: fit.row()[name] for name in columns} for fit in getattr(self, key)]
             for key in ("fits", "inherited_fits")
@@ -118,11 +121,15 @@ class GemmDevice:
         facts += [f"{dtype} peak {value:g} TFLOPS" for dtype, value in self.peak_tflops.items()]
         for fit in self.fits:
             remark = "" if fit.has_enough_timings else " (too few shapes to count as calibrated)"
-            facts += [
-                f"{counted(fit.timings, 'timing')} of {fit.dtype}{' block-scaled' * fit.block_scaled}{remark}"
-            ]
+            facts += [f"{counted(fit.timings, 'timing')} of {fit.type_label}{remark}"]
         summary = "; ".join(filter(None, (", ".join(facts) or "as in the catalog", self.reading)))
         return f"<device {self.name}: {summary}>"
+
+
+def saved_columns(version: int) -> dict[str, str]:
+    """Those of a fit, in a file of that version."""
+    missing = version1.MISSING_COLUMNS if version == 1 else ()
+    return {name: kind for name, kind in FIT_COLUMNS.items() if name not in missing}
 
 
 def gemm_device(device: Any) -> GemmDevice:
@@ -209,9 +216,7 @@ def gemm_constants(device: str | GemmDevice | None = None) -> pd.DataFrame:
         found = gemm_device(each)
         for key in product(INPUT_DTYPES, (False, True)):
             fit, is_calibrated = found.fit_for(*key)
-            is_own = fit in found.fits or (
-                fit.device == found.like and not (found.figures or found.peak_tflops)
-            )
+            is_own = fit in found.fits or found._is_measured_by(fit)
             if is_own and fit not in found.inherited_fits and (fit.dtype, fit.block_scaled) == key:
                 rows.append(fit.row() | {"calibrated": is_calibrated})
     return build_frame(rows, FIT_COLUMNS | {"calibrated": "boolean"})

@@ -25,7 +25,7 @@ FIT_COLUMNS = {
     **dict.fromkeys((*Constants._fields, "overhead_us", "spread"), "Float64"),
     **{f"{end}_{size}": "Int64" for size in Shapes._fields for end in ("min", "max")},
 }
-# As many as there are constants.
+# A fit needs as many different shapes as the model has constants.
 ENOUGH_SHAPES = 10
 # A size further than this factor from all measured ones is an extrapolation.
 _REACH = 2
@@ -60,7 +60,11 @@ class Fit:
 
     @property
     def label(self) -> str:
-        return f"{self.device} {self.dtype}{' block-scaled' * self.block_scaled}"
+        return f"{self.device} {self.type_label}"
+
+    @property
+    def type_label(self) -> str:
+        return f"{self.dtype} block-scaled" if self.block_scaled else self.dtype
 
     @property
     def has_enough_timings(self) -> bool:
@@ -74,7 +78,7 @@ class Fit:
         return np.asarray(np.logical_and.reduce(within))
 
     def spreads(self, shapes: Shapes, is_calibrated: bool, pooled: Mapping[str, float]) -> Floats:
-        """The factor of each shape's range. Borrowing adds its error to the lender's, as independent."""
+        """The factor of each shape's range. Constants of another device or type add an independent error."""
         own = np.where(self.covers(shapes), self.spread, max(self.spread, pooled["extrapolated"]))
         return own if is_calibrated else np.exp(np.hypot(np.log(own), np.log(pooled["borrowed"])))
 

@@ -1,6 +1,7 @@
 """Reads the sizes of a transformer from its Hugging Face `config.json`."""
 
-import json
+import os
+import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ from typing import Any
 from isalab.catalog.bundled import load_rows
 from isalab.errors import IsalabError, unknown_name
 from isalab.sources.paths import PathLike, as_path
-from isalab.sources.text import open_source
+from isalab.sources.text import open_source, parsed_json
 from isalab.throughput.sizes import whole_number
 
 # Other names of a setting, which count where it is absent.
@@ -41,7 +42,7 @@ _NOT_MODELLED = ("hidden_size_per_layer_input", "num_kv_shared_layers")
 class ModelConfig:
     settings: Mapping[str, Any]
     traits: tuple[str, ...]  # What the family's code does, and its settings do not say.
-    needs: tuple[str, ...] = ()  # Settings whose absence would mean something else than in other families.
+    needs: tuple[str, ...] = ()  # Settings that the config must state: the usual default is wrong here.
 
     def size(self, name: str, default: int | None = None, least: int = 1) -> int:
         for key in (name, *_SYNONYMS.get(name, ())):
@@ -165,14 +166,7 @@ def _settings(pairs: tuple[str, ...] | None) -> dict[str, int]:
 
 def _from_file(path: PathLike) -> Any:
     location = as_path(path)
+    if isinstance(path, str) and re.fullmatch(r"(?!.*\.json)[\w.-]+", path) and not os.path.lexists(path):
+        raise IsalabError(f"{unknown_name('example', path, example_models())} No file has that name either.")
     source = open_source(location / "config.json" if location.is_dir() else location)
-    return parsed_json(source.text, str(source.path))
-
-
-def parsed_json(text: str, name: str) -> Any:
-    try:
-        return json.loads(text)
-    except json.JSONDecodeError as error:
-        raise IsalabError(f"{name}, line {error.lineno}: not valid JSON ({error.msg}).") from None
-    except (ValueError, RecursionError):
-        raise IsalabError(f"{name}: not valid JSON (too large a value).") from None
+    return parsed_json(source.text, source.path)

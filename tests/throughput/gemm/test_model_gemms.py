@@ -137,3 +137,8 @@ def test_every_form_of_a_config(write):
 def test_bad_input(config, tokens, gpus, message):
     with pytest.raises(IsalabError, match=message):
         model_gemms(config, tokens, gpus)
+
+
+def test_a_misspelt_example_gets_the_close_matches():
+    with pytest.raises(IsalabError, match=r"Close matches: Llama-3\.1-8B.* No file has that name"):
+        model_gemms("Llama-3-8B", 1)

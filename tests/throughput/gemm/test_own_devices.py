@@ -181,3 +181,9 @@ def test_a_spoilt_file(mine, tmp_path, spoil, message):
     path.write_text(json.dumps(content))
     with pytest.raises(IsalabError, match=f"device.json: .*{message}"):
         load_device(path)
+
+
+def test_a_fit_is_found_by_any_name_of_its_type():
+    device = isalab.custom_device("MI355X")
+    fit, is_calibrated = device.fit_for("torch.bfloat16", False)
+    assert (fit.label, is_calibrated) == ("MI355X bf16", True)
