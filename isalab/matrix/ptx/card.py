@@ -37,7 +37,8 @@ def _cycles(form: Form, target: str) -> str:
             least = 2 * blocks * m * n * k / form.ctas / rate.ops_per_clock
             peak = f"{plain(rate.ops_per_clock)} ops per SM and clock ({rate.product_line})"
             caveat = "" if is_native or own.dtype == "fp64" else ", which mma.sync does not reach"
-            return f"unknown. At the peak of {peak}{caveat}, an SM would take {least:g} cycles for each."
+            cycles = "1 cycle" if least == 1 else f"{least:g} cycles"
+            return f"unknown. At the peak of {peak}{caveat}, an SM would take {cycles} for each."
     return "unknown"
 
 

@@ -5,10 +5,12 @@ import warnings
 from collections.abc import Iterable
 
 from isalab.errors import IsalabError, IsalabWarning
+from isalab.words import counted
 
 WORD = r"(?:0x)?[0-9a-f]++"
 COMMENT = r"(?://|;|#).*"
-ASK_ORDER = "could be bytes in memory order or dwords. Pass order='bytes' or order='dwords'."
+_PASS_ORDER = "Pass order='bytes' or order='dwords'."
+ASK_ORDER = f"could be bytes in memory order or dwords. {_PASS_ORDER}"
 _WORD = re.compile(r"(0x)?([0-9a-f]++)", re.IGNORECASE)
 _TOKEN = re.compile(r"[^\s,]++")
 
@@ -28,7 +30,7 @@ def warn_of_order(tool: str, stacklevel: int) -> None:
     """For hex that is read as numbers, though `tool` would print bytes in just that shape."""
     message = (
         "Each group of this hex is read as a little-endian number, as objdump prints it. "
-        f"If it comes from `{tool}`, it is bytes in memory order. Pass order='bytes' or order='dwords'."
+        f"If it comes from `{tool}`, it is bytes in memory order. {_PASS_ORDER}"
     )
     warnings.warn(message, IsalabWarning, stacklevel=stacklevel + 1)
 
@@ -65,7 +67,8 @@ def _word_bytes(token: str, order: str | None) -> bytes:
     if unit is None and (is_number or len(digits) % 2 == 0):
         raise IsalabError(ASK_ORDER)
     if len(digits) % (8 if unit == "dwords" else 2):
-        raise IsalabError(f"has {len(digits)} digits, which is no whole number of {unit or 'bytes'}.")
+        length = counted(len(digits), "digit")
+        raise IsalabError(f"has {length}, which is no whole number of {unit or 'bytes'}.")
     data = bytes.fromhex(digits)
     if unit == "bytes":
         return data
