@@ -6,26 +6,29 @@ from dataclasses import dataclass
 from inspect import cleandoc
 from typing import Any, NamedTuple
 
-Marker = Callable[[Any], None]
+Marker = Callable[[Any], str | None]
 
 
 class Marks(NamedTuple):
-    """A matrix with a mark on each element. It shows the pattern of a mistake, and no lane numbers."""
+    """A grid with a mark on each element or lane. It shows the pattern of a mistake."""
 
-    operand: str
+    caption: str
     is_right: list[list[bool]]
 
 
 class Wrong(Exception):
-    """Says what is wrong with an answer, and not what is right."""
+    """Says what is wrong with an answer, and not what the answer is."""
 
-    def __init__(self, *sentences: str, picture: Marks | None = None) -> None:
+    def __init__(self, *sentences: str, listing: str = "", picture: Marks | None = None) -> None:
         super().__init__(*filter(None, sentences))
-        self.picture = picture
+        self.listing, self.picture = listing, picture
 
 
 class Unanswered(Exception):
-    """The answer is still the lesson's `...`."""
+    """The answer is still as the lesson gave it."""
+
+    def __init__(self, advice: str = "Put your answer in place of `...`, and run the cell again.") -> None:
+        super().__init__(advice)
 
 
 @dataclass(frozen=True)
@@ -34,7 +37,7 @@ class Exercise:
     hints: tuple[str, str]  # A nudge, and then the method.
     solution: str  # Code for the lesson's kernel. Its last statement defines the answer.
     moral: str
-    mark: Marker  # Returns if the answer is right.
+    mark: Marker  # It raises unless the answer is right, and may then return a remark on it.
 
     @property
     def answer_name(self) -> str:

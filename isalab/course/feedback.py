@@ -32,7 +32,8 @@ class Feedback:
 
     def __repr__(self) -> str:
         folded = self._folded and f"More help: {self._folded}"
-        return "\n".join(filter(None, (self._heading(), self._listing, *self._paragraphs, folded)))
+        code, evidence = (self._listing, "") if self._kind == "solution" else ("", self._listing)
+        return "\n".join(filter(None, (self._heading(), code, *self._paragraphs, evidence, folded)))
 
     def _repr_html_(self) -> tuple[str, dict[str, Any]]:
         markup = page(

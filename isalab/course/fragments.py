@@ -128,4 +128,5 @@ def _diagnosis(places: pd.DataFrame, operand: str) -> str:
 
 
 def _picture(operand: str, places: pd.DataFrame) -> Marks:
-    return Marks(operand, places.groupby(["row", "col"])["is_right"].all().unstack().to_numpy().tolist())
+    is_right = places.groupby(["row", "col"])["is_right"].all().unstack().to_numpy().tolist()
+    return Marks(f"Elements of {operand}: ✓ in place, ✗ not", is_right)

@@ -19,13 +19,28 @@ _SECONDS_PER_CELL = 300
 
 
 def export_handouts(folder: PathLike, solutions: bool = False, notebooks: PathLike | None = None) -> Path:
-    """Writes a page for each notebook, and returns the path of their index. No page needs another file.
+    """Writes the tour and each lesson as an HTML page that prints well and needs no other file.
 
-    `notebooks` is a folder of your own copies. One whose code you changed is not run: its page has the
-    outputs that you saved in it. Without `solutions`, your answers and their feedback are left out.
-    The pages of an earlier export to `folder` are replaced or removed.
+    It runs the bundled notebooks, which takes a minute or two. It never runs code of your own: a notebook
+    whose code you changed keeps the outputs that you saved in it.
 
-        course.export_handouts("handouts", notebooks="mine")
+    Args:
+        folder: Where the pages go. Those of an earlier export there are replaced or removed.
+        solutions: Whether each exercise has its solution under it. If not, your own answers and their
+            feedback are left out too.
+        notebooks: A folder of your own notebooks, to export in place of the bundled ones.
+
+    Returns:
+        The path of `index.html`, which links to the pages.
+
+    Example:
+        >>> import nbformat, os
+        >>> os.mkdir("mine")
+        >>> title = nbformat.v4.new_markdown_cell("# Welcome")
+        >>> nbformat.write(nbformat.v4.new_notebook(cells=[title]), "mine/0_welcome.ipynb")
+        >>> index = isalab.course.export_handouts("handouts", notebooks="mine")
+        >>> sorted(page.name for page in index.parent.iterdir())
+        ['0_welcome.html', 'index.html']
     """
     from tqdm.auto import tqdm
 

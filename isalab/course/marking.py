@@ -9,30 +9,75 @@ from isalab.errors import IsalabError, unknown_name
 
 
 def check(name: str, answer: object) -> Feedback:
-    """Marks an answer. The result shows as feedback, and is true if the answer is right."""
+    """Marks the answer to an exercise of the course.
+
+    A wrong answer, a function that raises and assembly that never ends all give feedback, not an error.
+    Assembly runs on the CPU for gfx942, on several inputs, and has to pass `lint`.
+
+    Args:
+        name: The exercise's number, such as `"2.1"`.
+        answer: What the exercise asks for: a value, a function, or assembly as text.
+
+    Returns:
+        Feedback, which names the likely mistake. It is true only for a right answer.
+
+    Example:
+        >>> isalab.course.check("2.1", 10)
+        ✗ Exercise 2.1: not yet
+        That is what the byte means with a bias of 8. OCP's bias is another.
+        >>> bool(isalab.course.check("4.1", "NT sc1"))
+        True
+    """
     found = find_exercise(name)
     try:
         if answer is ... or answer is None:
             raise Unanswered
-        found.mark(answer)
-    except Unanswered:
-        advice = "Put your answer in place of `...`, and run the cell again. "
-        return Feedback(found.name, "unanswered", (f'{advice}For help, run `course.hint("{found.name}")`.',))
+        remark = found.mark(answer)
+    except Unanswered as advice:
+        return Feedback(found.name, "unanswered", (f'{advice} For help, run `course.hint("{found.name}")`.',))
     except Wrong as wrong:
-        return Feedback(found.name, "wrong", wrong.args, _picture=wrong.picture)
+        return Feedback(found.name, "wrong", wrong.args, _listing=wrong.listing, _picture=wrong.picture)
     except IsalabError as error:  # The library could not make sense of the answer, and says why.
         return Feedback(found.name, "wrong", (str(error),))
-    return Feedback(found.name, "right", (found.moral,))
+    return Feedback(found.name, "right", (remark, found.moral) if remark else (found.moral,))
 
 
 def hint(name: str) -> Feedback:
-    """A nudge, with the method folded away under it."""
+    """Gives a nudge for an exercise, with the method folded away under it.
+
+    Args:
+        name: The exercise's number, such as `"2.1"`.
+
+    Returns:
+        Feedback to show in a notebook, or to print.
+
+    Example:
+        >>> isalab.course.hint("7.2")
+        Hint for exercise 7.2
+        By what factor does one byte's value change? How many bytes meet in one product?
+        More help: ...
+    """
     found = find_exercise(name)
     return Feedback(found.name, "hint", found.hints[:1], _folded=found.hints[1])
 
 
 def solution(name: str) -> Feedback:
-    """Code that solves the exercise, and what to learn from it."""
+    """Gives code that solves an exercise, and says what to learn from it.
+
+    The code runs in the exercise's own lesson, whose variables it may use.
+
+    Args:
+        name: The exercise's number, such as `"2.1"`.
+
+    Returns:
+        Feedback to show in a notebook, or to print.
+
+    Example:
+        >>> isalab.course.solution("7.4")
+        Solution of exercise 7.4
+        wait = "s_wait_dscnt 3"
+        A translator that sees one instruction has to wait for everything. ...
+    """
     found = find_exercise(name)
     return Feedback(found.name, "solution", (found.moral,), _listing=found.solution)
 

@@ -1,4 +1,4 @@
-"""The markers, on answers as students give them. Solutions run in their lessons in test_lessons.py."""
+"""The markers, on answers as students give them. Lessons 8 to 11 are in test_assembly.py."""
 
 import math
 import runpy
@@ -215,7 +215,7 @@ def test_right_answers_pass_however_they_are_typed(name):
     assert [feedback for answer in RIGHT[name] if not (feedback := course.check(name, answer))] == []
 
 
-@pytest.mark.parametrize("name", exercises())
+@pytest.mark.parametrize("name", [name for name in exercises() if float(name) < 8])
 def test_each_usual_mistake_gets_its_own_words(name):
     for answer, words in WRONG[name]:
         feedback = course.check(name, answer)

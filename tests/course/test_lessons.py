@@ -52,9 +52,9 @@ def code_cells(notebook):
     return [cell for cell in notebook.cells if cell.cell_type == "code"]
 
 
-def test_the_tour_comes_first_and_links_to_seven_lessons():
+def test_the_tour_comes_first_and_links_to_eleven_lessons():
     assert next(iter(COMMITTED)) == TOUR
-    assert [path.name[0] for path in LESSONS] == list("1234567")
+    assert [int(path.name.partition("_")[0]) for path in LESSONS] == list(range(1, 12))
     assert all(f"({path.name})" in TOUR.read_text(encoding="utf-8") for path in LESSONS)
 
 
@@ -75,7 +75,7 @@ def test_a_notebook_runs_with_no_error_in_a_view_and_no_warning(exported, path):
 @each_lesson
 def test_a_lesson_has_its_own_exercises_in_order_and_leads_on(path):
     cells = COMMITTED[path].cells
-    own = [name for name in exercises() if name[0] == path.name[0]]
+    own = [name for name in exercises() if name.partition(".")[0] == path.name.partition("_")[0]]
     text = "\n".join(cell.source for cell in cells)
     assert 4 <= len(own) <= 6
     assert re.findall(r'course\.check\("(.*?)"', text) == own

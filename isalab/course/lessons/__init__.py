@@ -5,13 +5,17 @@ check each other.
 """
 
 from isalab.course.lessons import (
+    arithmetic,
     cache_policies,
     generations,
+    lds,
     machine_code,
     matrix_instructions,
     number_formats,
     porting,
     throughput,
+    waits,
+    waves,
 )
 
 LESSONS = (
@@ -22,4 +26,8 @@ LESSONS = (
     matrix_instructions,
     throughput,
     porting,
+    waves,
+    lds,
+    waits,
+    arithmetic,
 )
