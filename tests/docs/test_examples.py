@@ -31,7 +31,7 @@ NOT_RUN = {
     "uv ": "installs",
     "ssh ": "needs a second machine",
     "mkdocs ": "serves the site, which .ci/run builds",
-    "isalab lab": "starts a server; test_cli.py does it",
+    "isalab lab": "starts a server; views/test_in_jupyterlab.py does it",
     "isalab app": "starts a server; test_app.py does it",
     "isalab handouts": "runs every lesson; tests/course does it",
     "python3 -m venv /opt/class": "sets up a class's server, as root",
