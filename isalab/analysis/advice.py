@@ -11,6 +11,7 @@ from isalab.analysis.replays import parts_clauses
 from isalab.analysis.spacing import Spacing, nops
 from isalab.analysis.subject import Subject
 from isalab.analysis.traits import Traits
+from isalab.words import counted
 
 _SEARCH_STEPS = 500  # For each wait. What is not settled by then counts as needed.
 # The table of wait states does not say what these need around them.
@@ -45,7 +46,7 @@ class Advisor:
                         if cause is not None
                         else f"the code needs {needed or 'none'}"
                     )
-                    message = f"s_nop gives {found} wait state{'s' * (found > 1)}, and {reason}."
+                    message = f"s_nop gives {counted(found, 'wait state')}, and {reason}."
                     edit = "replace" if needed else "delete"
                     yield Finding(
                         index, "advice", "long nop", message, cause, needed, found, nops(needed) or None, edit
@@ -53,24 +54,26 @@ class Advisor:
 
     def _states_needed(self, index: int) -> tuple[int, int | None]:
         """The wait states that the instruction has to give, and for whose sake."""
+        weights = self._spacing.weights
+        found, weights[index] = weights[index], 0
+        needed = self._shortfall_without(index)
+        weights[index] = found
+        return needed or (found, None)
+
+    def _shortfall_without(self, index: int) -> tuple[int, int | None] | None:
+        """With the instruction's weight at 0. None where it cannot be known."""
         subject, spacing = self._subject, self._spacing
-        found, spacing.weights[index] = spacing.weights[index], 0
         reach = max(self._reach, 1)
         behind, ahead = (
             subject.ahead(index, reach, spacing.weights, edges) for edges in (subject.preceding, None)
         )
-        spacing.weights[index] = found
         if any(_UNTABLED.fullmatch(subject.name(at)) for at, far in behind + ahead if far == 0):
-            return found, None
-        exits = [
-            far + spacing.weights[at] * (at != index)
-            for at, far in [(index, 0), *ahead]
-            if subject.is_open(at)
-        ]
+            return None
+        exits = [far + spacing.weights[at] for at, far in [(index, 0), *ahead] if subject.is_open(at)]
         wanted: list[tuple[int, int | None]] = [(int(parts_clauses(subject, index, spacing.weights)), None)]
         for first, far in behind:
             if subject.is_open(first):
-                return found, None
+                return None
             if (left := spacing.reaches[first] - far) > 0:
                 later = [(at, far + more) for at, more in ahead if more < left]
                 wanted += [

@@ -8,8 +8,9 @@ from isalab.analysis.dataflow import solve
 from isalab.analysis.findings import Finding
 from isalab.analysis.spacing import CLOCKS
 from isalab.analysis.subject import Subject
-from isalab.analysis.traits import ALU_COUNTERS, Traits
+from isalab.analysis.traits import Traits
 from isalab.kernels.program import Block
+from isalab.machine_code.codecs.control_words import draining
 
 _RDNA4_SOURCE = "RDNA4 ISA manual, 5.7 | LLVM's AMDGPUWaitSGPRHazards.cpp"
 _RDNA3_SOURCE = "LLVM's GCNHazardRecognizer.cpp"
@@ -44,11 +45,11 @@ def missing_alu_waits(subject: Subject) -> list[Finding]:
 
 def _through(subject: Subject, block: Block, state: _State, found: list[Finding]) -> _State:
     is_rdna4, tracked, ds_nops = subject.architecture == "RDNA4", state.tracked, 0
-    stale = dict(zip(_COUNTERS, state[1:], strict=True))
+    stale = {name: getattr(state, name) for name in _COUNTERS}
     for index in range(block.start, block.end):
         if (own := subject.traits[index]) is None:
             continue
-        ds_nops = ds_nops + 1 if own.kind[0] == "ds_nop" else 0
+        ds_nops = ds_nops + 1 if own.kind.mnemonic == "ds_nop" else 0
         if is_rdna4 and ds_nops * 8 >= subject.wave:
             tracked = 0
         if own.instruction.memory:
@@ -72,7 +73,7 @@ def _through(subject: Subject, block: Block, state: _State, found: list[Finding]
             stale["va_sdst" if is_vector else "sa_sdst"] |= written & ~bits.VCC
         if not is_rdna4:  # There, only a read as a lane mask counts, and only up to the next write.
             tracked = tracked & ~writes | own.part("carry")
-    return _State(tracked, *stale.values())
+    return _State(tracked, **stale)
 
 
 def _whole_pairs(registers: int) -> int:
@@ -84,7 +85,7 @@ def _finding(subject: Subject, index: int, counters: list[str], shared: int) -> 
     cause = subject.nearest_before(
         index, lambda own: bool(own.writes & shared) and not own.instruction.memory
     )
-    word = 0xFFFF & ~sum(ALU_COUNTERS[name] for name in counters)
+    word = draining(*counters)
     message = (
         f"{subject.name(index)} can read the old {bits.lowest_name(shared)}: a vector instruction read it"
     )
@@ -101,8 +102,7 @@ def _finding(subject: Subject, index: int, counters: list[str], shared: int) -> 
 
 def _partial_forwarding(subject: Subject) -> Iterator[Finding]:
     """A vector instruction reads two fresh results, one from each side of a scalar write to EXEC."""
-    clock = CLOCKS["va_vdst"]
-    weights, seen = subject.each(clock.weight, 1), set()
+    weights, seen = subject.each(CLOCKS["va_vdst"].weight, 1), set()
 
     def vector(found: list[tuple[int, int]]) -> list[tuple[int, int, Traits]]:
         return [(at, far, own) for at, far in found if (own := subject.traits[at]) and "valu" in own.tags]
@@ -115,18 +115,14 @@ def _partial_forwarding(subject: Subject) -> Iterator[Finding]:
                     for last, _, user in vector(subject.ahead(middle, 5, weights)):
                         if user.reads & old and user.reads & new and last not in seen:
                             seen.add(last)
-                            message = (
-                                f"{subject.name(last)} reads the results of {subject.place(first)} and of"
-                            )
-                            message += f" {subject.place(middle)}, and EXEC changed between them.{_ONLY_LLVM}"
-                            yield Finding(
-                                last,
-                                "warning",
-                                "partial forwarding",
-                                message,
-                                first,
-                                0,
-                                fix=clock.fix(1),
-                                source=_RDNA3_SOURCE,
-                            )
+                            yield _forwarding_finding(subject, first, middle, last)
                         old, new = old & ~user.writes, new & ~user.writes
+
+
+def _forwarding_finding(subject: Subject, first: int, middle: int, last: int) -> Finding:
+    message = (
+        f"{subject.name(last)} reads the results of {subject.place(first)} and of {subject.place(middle)}, "
+        f"and EXEC changed between them.{_ONLY_LLVM}"
+    )
+    fix = CLOCKS["va_vdst"].fix(1)
+    return Finding(last, "warning", "partial forwarding", message, first, 0, fix=fix, source=_RDNA3_SOURCE)

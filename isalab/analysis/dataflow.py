@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
 from typing import TypeVar
 
+from isalab.kernels.graphs import postorder
 from isalab.kernels.program import Block
 
 State = TypeVar("State")
@@ -36,15 +37,6 @@ def solve(
 
 def reachable(blocks: Sequence[Block]) -> list[int]:
     """Blocks in reverse postorder: each comes before its successors, but for the edges that close loops."""
-    finished: list[int] = []
-    seen = {0}
     # The farthest successor goes first, so that a loop's body comes before what follows the loop.
-    stack = [(0, sorted(blocks[0].successors))] if blocks else []
-    while stack:
-        left = stack[-1][1]
-        if not left:
-            finished.append(stack.pop()[0])
-        elif (successor := left.pop()) not in seen:
-            seen.add(successor)
-            stack.append((successor, sorted(blocks[successor].successors)))
-    return finished[::-1]
+    graph = {number: sorted(block.successors, reverse=True) for number, block in enumerate(blocks)}
+    return postorder(graph, [0] if blocks else [])[::-1]

@@ -1,8 +1,9 @@
 """Compares two builds of the same kernels."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from difflib import SequenceMatcher
+from functools import lru_cache, partial
 from itertools import zip_longest
 from typing import Any
 
@@ -87,6 +88,10 @@ class Builds:
         progress: bool = False,
     ) -> None:
         self._progress = progress
+        # A view shows a pair's loops right after its measures.
+        self._profile = lru_cache(maxsize=8)(
+            lambda side, number: profile_kernel((self.old, self.new)[side].iloc[number])
+        )
         read = [kernels_of(source, target, progress) for source in (old, new)]
         self.errors = read[0].attrs.get("errors", {}) | read[1].attrs.get("errors", {})
         self.old, self.new = (matching(kernels, name, target) for kernels in read)
@@ -119,10 +124,11 @@ class Builds:
 
     def profiles(self, number: int) -> list[KernelProfile] | None:
         """Of a pair, if both of its kernels are there and have instruction tables."""
-        kernels = [kernel for kernel in self.kernels(self.pairs[number]) if kernel is not None]
+        pair = self.pairs[number]
+        kernels = [kernel for kernel in self.kernels(pair) if kernel is not None]
         if len(kernels) < 2 or any(kernel["base_target"] not in isa_targets() for kernel in kernels):
             return None
-        return [profile_kernel(kernel) for kernel in kernels]
+        return [self._profile(0, pair.old), self._profile(1, pair.new)]
 
     def hot_loops(self, number: int) -> pd.DataFrame | None:
         return side_by_side(*profiles) if (profiles := self.profiles(number)) else None
@@ -138,8 +144,9 @@ class Builds:
             yield common | there | {"measure": "present", "worse": False, "changed": True, "note": pair.note}
         if old is None or new is None:
             return
-        before = _measures(old)
-        after = before if old.drop("file").equals(new.drop("file")) else _measures(new)
+        before = _measures(old, partial(self._profile, 0, pair.old))
+        is_same = old.drop("file").equals(new.drop("file"))
+        after = before if is_same else _measures(new, partial(self._profile, 1, pair.new))
         for measure in dict.fromkeys((*_RESOURCES, "errors", "warnings", *_LOOP, *before, *after)):
             if measure not in ("operations", "bound", "device", "why_not"):
                 yield common | _compared(measure, before, after)
@@ -169,10 +176,10 @@ def side_by_side(old: KernelProfile, new: KernelProfile) -> pd.DataFrame:
     return build_frame(rows, _LOOP_COLUMNS)
 
 
-def _measures(kernel: "pd.Series[Any]") -> Row:
+def _measures(kernel: "pd.Series[Any]", profiled: Callable[[], KernelProfile]) -> Row:
     found: Row = {name: None if pd.isna(kernel[name]) else kernel[name] for name in _RESOURCES}
     try:
-        profile = profile_kernel(kernel)
+        profile = profiled()
     except IsalabError as error:
         return found | {"why_not": str(error)}
     try:

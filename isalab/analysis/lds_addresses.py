@@ -6,6 +6,7 @@ from functools import cache
 
 from isalab.analysis.dataflow import solve
 from isalab.analysis.subject import Subject
+from isalab.execution.lds_offsets import lds_offsets
 from isalab.kernels.program import Block
 from isalab.machine_code.instruction import Instruction
 
@@ -106,9 +107,4 @@ def _bytes_of(own: Instruction, values: _Values) -> list[range]:
         or (base := values.get(address.names[0])) is None
     ):
         return []
-    offsets = [own.field("offset0") | own.field("offset1") << 8]
-    if pair := re.search(r"2(?:addr)?(st64|_stride64)?_b(32|64)$", own.mnemonic):
-        offsets = [
-            own.field(name) * int(pair[2]) // 8 * (64 if pair[1] else 1) for name in ("offset0", "offset1")
-        ]
-    return [range(start := base + offset & _WORD, start + 1) for offset in offsets]
+    return [range(start := base + offset & _WORD, start + 1) for offset in lds_offsets(own)]

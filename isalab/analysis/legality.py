@@ -45,7 +45,7 @@ def unchecked(subject: Subject) -> Iterator[Finding]:
                     index, "This word does not decode, so what it reads, writes and waits for went unchecked."
                 )
         elif (flow := own.instruction.flow) == "next":
-            if index == last and program.descriptor and own.kind[0] != "s_trap":
+            if index == last and program.descriptor and own.kind.mnemonic != "s_trap":
                 yield finding(index, "The code runs past its end, and what follows went unchecked.")
         elif flow == "call":
             yield finding(

@@ -86,9 +86,8 @@ class MemoryWaits:
                 found += self._barrier_findings(index, pending, has_landed)
             elif self._addresses and "lds_access" in own.tags:
                 found += self._lds_findings(index, own, pending, has_landed, self._addresses)
-            elif (
-                own.instruction.flow == "call"
-            ):  # By the calling convention, a function waits for everything.
+            elif own.instruction.flow == "call":
+                # By the calling convention, a function waits for everything.
                 pending, busy = Pending(), 0
             if own.queues:
                 guards = own.writes or own.tags & {"to_lds", "lds_write", "export", "gds"}
@@ -194,7 +193,7 @@ class MemoryWaits:
             reason = "No wait on the way covers such a load. It is a fault if the addresses overlap."
         if blockers:
             key = min(blockers, key=lambda own: pending.limit_for(*own))[1]
-            message = f"{own.kind[0]} uses LDS while {self.subject.place(key)} may still be filling it."
+            message = f"{own.kind.mnemonic} uses LDS while {self.subject.place(key)} may still be filling it."
             yield self._finding(index, "warning", "load to lds", f"{message} {reason}", pending, blockers)
 
     def _finding(

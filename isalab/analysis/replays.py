@@ -6,13 +6,15 @@ from collections.abc import Iterator, Sequence
 from isalab.analysis import register_bits as bits
 from isalab.analysis.dataflow import solve
 from isalab.analysis.findings import Finding
+from isalab.analysis.memory_waits import wait_text
 from isalab.analysis.pending import Pending, Queue, youngest
 from isalab.analysis.subject import Subject
 from isalab.analysis.traits import Traits
 from isalab.kernels.program import Block
+from isalab.machine_code.waits import counters
 
 _ONLY_WITH_XNACK = " It matters only where XNACK is on: a target that ends in :xnack- rules that out."
-_TRANSLATIONS = {"SMEM": Queue("xcnt", "scalar", False, 63), "VMEM": Queue("xcnt", "vector", True, 63)}
+_CLAUSE_SOURCE, _XCNT_SOURCE = "LLVM's GCNHazardRecognizer.cpp", "LLVM's SIInsertWaitcnts.cpp"
 _Ages = dict[tuple[Queue, int], int]
 
 
@@ -64,15 +66,7 @@ def _broken_clauses(subject: Subject) -> Iterator[Finding]:
             message = f"{subject.name(index)} joins {subject.place(cause)} in a clause that {what},"
             message += f" and so cannot be run again.{_ONLY_WITH_XNACK}"
             yield Finding(
-                index,
-                "warning",
-                "xnack clause",
-                message,
-                cause,
-                1,
-                0,
-                "s_nop 0",
-                source="LLVM's GCNHazardRecognizer.cpp",
+                index, "warning", "xnack clause", message, cause, 1, 0, "s_nop 0", source=_CLAUSE_SOURCE
             )
             clause.clear()
         clause.append((index, own))
@@ -83,7 +77,16 @@ def _untranslated(subject: Subject) -> list[Finding]:
     by_block: dict[int, list[Finding]] = {}
     sources = subject.each(lambda own: own.reads, 0)
     is_load = subject.each(lambda own: bool(own.writes), False)
-    scalar, vector = _TRANSLATIONS.values()
+    most = counters(subject.target)["xcnt"].most
+    scalar, vector = Queue("xcnt", "scalar", False, most), Queue("xcnt", "vector", True, most)
+    queues = subject.each(
+        lambda own: (
+            {"SMEM": scalar, "VMEM": vector}.get(str(own.instruction.group))
+            if own.queues and own.reads & ~bits.EXEC
+            else None
+        ),
+        None,
+    )
 
     def through(block: Block, ages: _Ages) -> _Ages:
         pending, found = Pending(ages), by_block.setdefault(block.start, [])
@@ -91,11 +94,7 @@ def _untranslated(subject: Subject) -> list[Finding]:
         for index in range(block.start, block.end):
             if (own := subject.traits[index]) is None:
                 continue
-            queue = (
-                _TRANSLATIONS.get(str(own.instruction.group))
-                if own.queues and own.reads & ~bits.EXEC
-                else None
-            )
+            queue = queues[index]
             if own.waits:
                 pending.wait(own.waits)
                 pending.retire(scalar, own.waits.get("kmcnt", 1))
@@ -106,24 +105,8 @@ def _untranslated(subject: Subject) -> list[Finding]:
                 pending.retire(scalar if queue == vector else vector, 0)
             if clashes := [held for held in pending if sources[held[1]] & own.writes]:
                 limit, key = min((pending.limit_for(*held), held[1]) for held in clashes)
-                message = (
-                    f"{subject.name(index)} overwrites {bits.lowest_name(sources[key] & own.writes)}, which"
-                )
-                message += f" {subject.place(key)} needs if a page fault runs it again."
-                fix = f"s_wait_xcnt {limit:#x}"
                 if queue != vector:  # Vector addresses are translated in order.
-                    found.append(
-                        Finding(
-                            index,
-                            "warning",
-                            "xnack source",
-                            message,
-                            key,
-                            limit,
-                            fix=fix,
-                            source="LLVM's SIInsertWaitcnts.cpp",
-                        )
-                    )
+                    found.append(_source_finding(subject, index, key, sources[key] & own.writes, limit))
                 pending.wait({"xcnt": limit})
             if queue:
                 pending.issue(index, [queue])
@@ -132,3 +115,12 @@ def _untranslated(subject: Subject) -> list[Finding]:
     start: _Ages = {}
     solve(subject.blocks, start, through, youngest)
     return [finding for findings in by_block.values() for finding in findings]
+
+
+def _source_finding(subject: Subject, index: int, cause: int, shared: int, limit: int) -> Finding:
+    message = (
+        f"{subject.name(index)} overwrites {bits.lowest_name(shared)}, which {subject.place(cause)} "
+        "needs if a page fault runs it again."
+    )
+    fix = wait_text({"xcnt": limit}, subject)
+    return Finding(index, "warning", "xnack source", message, cause, limit, fix=fix, source=_XCNT_SOURCE)

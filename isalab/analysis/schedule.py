@@ -24,7 +24,7 @@ class Issue(NamedTuple):
     done: int
 
 
-class Wave:
+class LoneWave:
     """A wave that has the SIMD, the LDS and the path to memory to itself."""
 
     def __init__(self, pipeline: Pipeline) -> None:
@@ -104,7 +104,7 @@ class Steady(NamedTuple):
 
 
 def run_steadily(steps: Sequence[Step], pipeline: Pipeline, repeats: bool = True) -> Steady:
-    wave, clocks = Wave(pipeline), [0]
+    wave, clocks = LoneWave(pipeline), [0]
     seen: dict[object, int] = {}
     for trip in range(1, max(min(_MOST_TRIPS, _MOST_STEPS // len(steps)), 4) + 1):
         wave.run(steps)

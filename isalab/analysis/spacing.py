@@ -9,13 +9,15 @@ from isalab.analysis import register_bits as bits
 from isalab.analysis.subject import Subject
 from isalab.analysis.traits import Kind, Traits
 from isalab.analysis.wait_rules import Needs, rules_of
+from isalab.kernels.costs import nop_states
+from isalab.machine_code.codecs.control_words import draining
 
 NEVER = 1 << 20
 _LONGEST_NOP = 16
 
 
 def _states(own: Traits) -> int:
-    return (own.instruction.field("simm16") & 15) + 1 if own.kind[0] == "s_nop" else 1
+    return nop_states(own.instruction) if own.kind.mnemonic == "s_nop" else 1
 
 
 def _until_drained(own: Traits) -> int:
@@ -40,7 +42,9 @@ CLOCKS = {
     "valu": Clock(
         "vector instruction", lambda own: "valu" in own.tags, lambda count: "\n".join(["v_nop"] * count)
     ),
-    "va_vdst": Clock("vector instruction", _until_drained, lambda _: "s_waitcnt_depctr 0xfff"),
+    "va_vdst": Clock(
+        "vector instruction", _until_drained, lambda _: f"s_waitcnt_depctr {draining('va_vdst'):#x}"
+    ),
 }
 
 
@@ -50,17 +54,17 @@ class Spacing:
     def __init__(self, subject: Subject, clock: str) -> None:
         self.subject, self.clock = subject, clock
         self.weights = subject.each(CLOCKS[clock].weight, 1)
-        self.reaches = subject.each(lambda own: _reach(subject.architecture, clock, own.kind)[0], 0)
-        self._gives = subject.each(self._given, 0)
+        given = subject.each(self._given, (0, 0))
+        self.reaches, self._gives = [reach for reach, _ in given], [registers for _, registers in given]
         self._takes = subject.each(lambda own: own.reads | own.writes | bits.IMPLIED, 0)
 
-    def _given(self, own: Traits) -> int:
-        """No fewer registers than the rules that start with it are about."""
-        parts = _reach(self.subject.architecture, self.clock, own.kind)[1]
-        found = own.writes
-        for part in parts:
-            found |= own.part(part)
-        return found
+    def _given(self, own: Traits) -> tuple[int, int]:
+        """How far the rules that start with the instruction reach, and the registers that they are about."""
+        reach = registers = 0
+        for part, advised in _reaches(self.subject.architecture, self.clock, own.kind).items():
+            if found := own.part(part):
+                reach, registers = max(reach, advised), registers | found
+        return reach, registers
 
     def shortfalls(
         self, first: int, later: Sequence[tuple[int, int]]
@@ -95,19 +99,26 @@ class Spacing:
                 is_same = own.part(rule.first_registers) == other.part(rule.second_registers)
                 return is_same == (wanted == "same")
             case ["same_opcode" | "other_opcode" as wanted]:
-                return (own.kind[0] == other.kind[0]) == (wanted == "same_opcode")
+                return (own.kind.mnemonic == other.kind.mnemonic) == (wanted == "same_opcode")
             case ["across", expression]:
                 between = (
                     subject.traits[at] for at in subject.following[first] if second in subject.following[at]
                 )
                 return any(found and matches(expression, found.kind) for found in between)
+            case ["without", expression]:
+                stops = subject.each(lambda each: matches(expression, each.kind), False)
+                weights = [
+                    NEVER if stop and weight else weight
+                    for stop, weight in zip(stops, self.weights, strict=True)
+                ]
+                return any(at == second for at, _ in subject.ahead(first, needs.advised, weights))
             case ["one_trans"]:
                 weights = subject.trans_weights
                 return any(
                     at == second
                     for at, _ in subject.ahead(first, 2, weights, within=self._near(first, needs))
                 )
-        raise ValueError(rule.when)
+        raise ValueError(f"wait_states.csv: {rule.when!r} is no known condition.")
 
     def _near(self, first: int, needs: Needs) -> set[int]:
         return {at for at, _ in self.subject.ahead(first, needs.advised, self.weights)}
@@ -116,11 +127,10 @@ class Spacing:
 @cache
 def matches(expression: str, kind: Kind) -> bool:
     """Terms are classes or patterns of mnemonics. All must hold, `!` negates one, and `or` parts choices."""
-    mnemonic, tags, _ = kind
 
     def holds(term: str) -> bool:
         name = term.removeprefix("!")
-        return (name in tags or bool(re.fullmatch(name, mnemonic))) == (name == term)
+        return (name in kind.tags or bool(re.fullmatch(name, kind.mnemonic))) == (name == term)
 
     return any(all(map(holds, choice.split())) for choice in expression.split(" or "))
 
@@ -129,7 +139,7 @@ def matches(expression: str, kind: Kind) -> bool:
 def _needs_after(architecture: str, clock: str, kind: Kind) -> tuple[Needs, ...]:
     """Longest first."""
     found = (
-        rule.needs(kind[2])
+        rule.needs(kind.passes)
         for rule in rules_of(architecture)
         if rule.clock == clock and matches(rule.first, kind)
     )
@@ -137,11 +147,11 @@ def _needs_after(architecture: str, clock: str, kind: Kind) -> tuple[Needs, ...]
 
 
 @cache
-def _reach(architecture: str, clock: str, kind: Kind) -> tuple[int, frozenset[str]]:
-    needs = _needs_after(architecture, clock, kind)
-    return needs[0].advised if needs else 0, frozenset(
-        own.rule.first_registers for own in needs if "written" not in own.rule.first_registers
-    )
+def _reaches(architecture: str, clock: str, kind: Kind) -> dict[str, int]:
+    """The longest distance that a rule asks for, by its `first_registers`."""
+    return {
+        own.rule.first_registers: own.advised for own in reversed(_needs_after(architecture, clock, kind))
+    }
 
 
 @cache

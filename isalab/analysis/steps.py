@@ -10,7 +10,7 @@ from isalab.catalog.bundled import load_rows
 from isalab.catalog.targets import all_targets
 from isalab.execution.banks.access import bank_access
 from isalab.frames import Row
-from isalab.kernels.costs import matrix_cost, transfer
+from isalab.kernels.costs import matrix_cost, nop_states, transfer
 from isalab.machine_code.instruction import Instruction
 
 MATRIX, VECTOR, TRANSCENDENTAL, SCALAR, LDS, MEMORY = UNITS = (
@@ -109,7 +109,7 @@ def step_of(instruction: Instruction) -> Step | None:
     if group == "SMEM":
         return replace(step, unit=SCALAR, hold=slot, latency=pipeline.scalar_latency)
     if name == "s_nop":
-        idle = slot * (instruction.field("simm16") % (16 if slot > 1 or target < "gfx12" else 128) + 1)
+        idle = slot * nop_states(instruction)
         return replace(step, issue=idle, idle=idle)
     if name == "s_sleep":  # It wakes up to one period early.
         idle = _SLEEP_CYCLES * max(instruction.field("simm16") % 128 - 1, 0) + slot

@@ -111,7 +111,7 @@ class Subject:
 
     def name(self, index: int) -> str:
         own = self.traits[index]
-        return own.kind[0] if own else "an undecodable word"
+        return own.kind.mnemonic if own else "an undecodable word"
 
     def place(self, index: int) -> str:
         """Such as "v_exp_f32 on line 12", or "at 0x1c" for code with no lines."""

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from isalab.analysis import register_bits as bits
 from isalab.analysis.pending import queues_of
@@ -27,13 +28,19 @@ _VSKIP_BIT = 28
 _DATA_FIELDS = ("vdata", "data", "vsrc", "data0", "data1")
 _HALF_ACCESS = re.compile(r".*(_d16_hi.*|_d16(_[biu]\d+|_format_x|_x)?|(store|write)_(b8|b16|byte|short))")
 _CYCLES_PER_PASS = 4
-# The bits of s_waitcnt_depctr and s_wait_alu, from the RDNA2 ISA manual. A field of zeros waits for all.
-ALU_COUNTERS = {"va_vdst": 0xF000, "va_sdst": 0x0E00, "va_vcc": 0x0002, "sa_sdst": 0x0001}
-Kind = tuple[str, frozenset[str], int | None]  # The mnemonic, the classes and a matrix instruction's passes.
+_ALU_COUNTERS = ("va_vdst", "va_sdst", "va_vcc", "sa_sdst")  # Those of s_wait_alu that the checks follow.
+
+
+class Kind(NamedTuple):
+    """All that decides which rules apply to an instruction."""
+
+    mnemonic: str
+    tags: frozenset[str]  # The classes that it is in.
+    passes: int | None  # Of a matrix instruction.
 
 
 class Traits:
-    """`reads` and `writes` are register bits. `kind` is all that decides which rules apply."""
+    """`reads` and `writes` are register bits. `alu_waits` are the ALU counters that it drains."""
 
     __slots__ = ("alu_waits", "instruction", "kind", "parts", "queues", "reads", "tags", "waits", "writes")
 
@@ -45,8 +52,8 @@ class Traits:
         self.alu_waits: list[str] = []
         if "wait" in self.tags:
             limits, is_idle = instruction.waits, instruction.mnemonic == "s_wait_idle"
-            self.waits = {name: limit for name, limit in limits.items() if "_" not in name}
-            self.alu_waits = [name for name in ALU_COUNTERS if is_idle or limits.get(name) == 0]
+            self.waits = {name: limit for name, limit in limits.items() if "_" not in name}  # Memory's.
+            self.alu_waits = [name for name in _ALU_COUNTERS if is_idle or limits.get(name) == 0]
         self.reads: int = bits_of(instruction.reads)
         self.writes: int = bits_of(instruction.writes)
         self.parts: dict[str, int] = {}
@@ -62,7 +69,7 @@ class Traits:
                 self.reads &= ~_bits(result) | self.fields(*(source.field for source in sources))
         if extra := _tags_by_operands(instruction, self.tags):
             self.tags |= extra
-        self.kind = instruction.mnemonic, self.tags, passes
+        self.kind = Kind(instruction.mnemonic, self.tags, passes)
 
     def part(self, name: str) -> int:
         """The registers that a word of the rule table stands for."""

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Mapping, Sequence
 
 from isalab.errors import IsalabError
+from isalab.kernels.graphs import postorder
 from isalab.kernels.loops import Loop
 from isalab.kernels.program import Program
 
@@ -45,7 +46,7 @@ def trip(
         graph[node] += [node_of[after] for after in blocks[place].successors if after in node_of]
     # For each node, the weight of its heaviest way to the finish, and the next node on that way.
     best: dict[int, tuple[float, int | None]] = {}
-    for node in _postorder(graph, head):
+    for node in postorder(graph, [head]):
         options: list[tuple[float, int | None]] = [
             (best[after][0], after) for after in graph[node] if after in best
         ]
@@ -60,14 +61,3 @@ def trip(
         path += bodies[at]
         at = best[at][1]
     return path
-
-
-def _postorder(graph: Mapping[int, list[int]], root: int) -> list[int]:
-    order, seen, stack = [], {root}, [(root, iter(graph[root]))]
-    while stack:
-        if (after := next((node for node in stack[-1][1] if node not in seen), None)) is None:
-            order.append(stack.pop()[0])
-        else:
-            seen.add(after)
-            stack.append((after, iter(graph[after])))
-    return order

@@ -10,6 +10,7 @@ from isalab.analysis.spacing import CLOCKS, NEVER, Spacing
 from isalab.analysis.subject import Subject
 from isalab.analysis.traits import Traits
 from isalab.analysis.wait_rules import Needs, rules_of
+from isalab.words import counted
 
 
 class _Shortfall(NamedTuple):
@@ -53,24 +54,20 @@ class _Check:
                 )
                 if severity != "advice":
                     self.inserted[second] = NEVER if self.spacing.clock == "va_vdst" else count
-                message = (
-                    f"{subject.name(second)} {_relation(subject, second, worst)} It needs {worst.wanted}"
-                )
-                message += (
-                    f" {self.clock.unit}{'s' * (worst.wanted != 1)} in between and has {worst.found}.{reason}"
-                )
-                rule, fix = worst.needs.rule, self.clock.fix(count)
-                yield Finding(
-                    second,
-                    severity,
-                    rule.name,
-                    message,
-                    worst.first,
-                    worst.wanted,
-                    worst.found,
-                    fix,
-                    source=rule.source,
-                )
+                yield self._finding(second, severity, worst, reason, count)
+
+    def _finding(
+        self, second: int, severity: Severity, worst: _Shortfall, reason: str, count: int
+    ) -> Finding:
+        first, found, needs, _ = worst
+        message = (
+            f"{self.subject.name(second)} {_relation(self.subject, second, worst)} "
+            f"It needs {counted(worst.wanted, self.clock.unit)} in between and has {found}.{reason}"
+        )
+        rule, fix = needs.rule, self.clock.fix(count)
+        return Finding(
+            second, severity, rule.name, message, first, worst.wanted, found, fix, source=rule.source
+        )
 
     def _mended(self, first: int, second: int) -> int:
         """What the fixes of earlier findings put between the two, so that one gap gives one finding."""
@@ -108,8 +105,8 @@ class _Check:
         """Weights by the time taken: a matrix instruction's passes. Packed FP32 waits for the matrix unit."""
 
         def weight(own: Traits) -> int:
-            is_packed = own.kind[0].startswith("v_pk_") and own.kind[0].endswith("_f32")
-            return NEVER if is_packed else own.kind[2] or self.clock.weight(own)
+            is_packed = own.kind.mnemonic.startswith("v_pk_") and own.kind.mnemonic.endswith("_f32")
+            return NEVER if is_packed else own.kind.passes or self.clock.weight(own)
 
         return self.subject.each(weight, 1) if self.spacing.clock == "states" else self.spacing.weights
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from isalab.execution import places
 from isalab.execution.banks.access import bank_access
+from isalab.execution.lds_offsets import lds_offsets
 from isalab.execution.memory import APERTURES
 from isalab.execution.state import M0, Cohort, generation
 from isalab.machine_code.instruction import Instruction
@@ -72,13 +73,8 @@ def _in_buffers(cohort: Cohort, addresses: Array, used: Array, shape: Shape) -> 
 
 
 def _lds(instruction: Instruction, shape: Shape) -> Locator:
-    name, field = instruction.mnemonic, instruction.field
-    read, steps = places.number_reader(named(instruction, "addr")), shape.steps
-    offsets = [field("offset1") << 8 | field("offset0")]
-    if is_two_address(name):
-        steps = steps[: shape.parts // 2]
-        stride = len(steps) * shape.size * (64 if "st64" in name or "stride64" in name else 1)
-        offsets = [field("offset0") * stride, field("offset1") * stride]
+    name, offsets = instruction.mnemonic, lds_offsets(instruction)
+    read, steps = places.number_reader(named(instruction, "addr")), shape.steps[: shape.parts // len(offsets)]
     every_step = np.concatenate([steps + offset for offset in offsets])
     banks = bank_access(name, instruction.target, instruction.wave)
 
@@ -91,10 +87,6 @@ def _lds(instruction: Instruction, shape: Shape) -> Locator:
         return in_lds(cohort, starts + every_step, lanes, shape.size)
 
     return locate
-
-
-def is_two_address(mnemonic: str) -> bool:
-    return any(word in mnemonic for word in ("read2", "write2", "wrxchg2", "2addr"))
 
 
 def immediate_offset(instruction: Instruction) -> int:
@@ -132,11 +124,8 @@ def _flat(instruction: Instruction, shape: Shape) -> Locator:
 
 
 def _scalar(instruction: Instruction, shape: Shape) -> Locator:
-    field, is_buffer, version = (
-        instruction.field,
-        "buffer" in instruction.mnemonic,
-        generation(instruction.target),
-    )
+    field, version = instruction.field, generation(instruction.target)
+    is_buffer = "buffer" in instruction.mnemonic
     bits = 24 if version >= 12 else 21
     immediate = field("ioffset" if version >= 12 else "offset") * field("imm", 1)
     immediate -= (immediate >> bits - 1 & 1) << bits

@@ -9,6 +9,7 @@ import numpy as np
 from isalab.errors import IsalabError, unknown_name
 from isalab.kernels.program import Program
 from isalab.numerics.arrays import Array
+from isalab.words import counted
 
 Entry = Mapping[str, Any]  # An argument in the metadata.
 _POINTER_BYTES = 8
@@ -44,7 +45,9 @@ class Arguments:
                 )
         elif len(given) != len(explicit):
             listed = ", ".join(_description(entry) for entry in explicit) or "none"
-            raise IsalabError(f"{self._kernel} takes {len(explicit)} arguments, not {len(given)}: {listed}.")
+            raise IsalabError(
+                f"{self._kernel} takes {counted(len(explicit), 'argument')}, not {len(given)}: {listed}."
+            )
         else:
             for index, (entry, value) in enumerate(zip(explicit, given, strict=True)):
                 self._put_checked(entry, index, value)
@@ -128,13 +131,9 @@ def _aligned(offset: int, alignment: int) -> int:
 def _alignment(value: object) -> int:
     if isinstance(value, tuple):
         return max(map(_alignment, value), default=1)
-    return (
-        1
-        if isinstance(value, bytes)
-        else value.dtype.alignment
-        if isinstance(value, np.generic)
-        else _POINTER_BYTES
-    )
+    if isinstance(value, np.generic):
+        return value.dtype.alignment
+    return 1 if isinstance(value, bytes) else _POINTER_BYTES
 
 
 def _advice(size: int) -> str:

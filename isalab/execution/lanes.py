@@ -8,6 +8,7 @@ import numpy as np
 
 from isalab.execution import places
 from isalab.execution.indexing import Offsets, indexed_step, shifted
+from isalab.execution.lds_offsets import lds_offsets
 from isalab.execution.operations.bit_math import reverse
 from isalab.execution.state import Cohort, Step, generation
 from isalab.machine_code.instruction import Instruction
@@ -86,14 +87,10 @@ def _swap_rows(instruction: Instruction, cohort: Cohort, lane: Array) -> list[Mo
     return [move._replace(writes=move.writes & side) for move, side in zip(moves, sides, strict=True)]
 
 
-def _offset(instruction: Instruction) -> int:
-    return instruction.field("offset1") << 8 | instruction.field("offset0")
-
-
 def _addressed_lane(instruction: Instruction, cohort: Cohort, lane: Array) -> Array:
     """On gfx10 and gfx11, each half of a wave of 64 keeps to itself."""
     reach = 32 if generation(instruction.target) in (10, 11) else instruction.wave
-    address = _value(instruction.operands[1], cohort) + _offset(instruction)
+    address = _value(instruction.operands[1], cohort) + lds_offsets(instruction)[0]
     return np.asarray(lane & -reach | address >> 2 & reach - 1)
 
 
@@ -113,7 +110,7 @@ def _push(instruction: Instruction, cohort: Cohort, lane: Array) -> list[Move]:
 
 
 def _swizzle(instruction: Instruction, cohort: Cohort, lane: Array) -> list[Move]:
-    offset = _offset(instruction)
+    [offset] = lds_offsets(instruction)
     low, middle, high = offset & 31, offset >> 5 & 31, offset >> 10 & 31
     if offset >= 0xE000:  # FFT
         chosen = reverse(lane.astype(np.uint8)) >> 3 + low.bit_count() | lane & low

@@ -76,7 +76,9 @@ class Launch:
             arguments.put_number(offset, 8, memory.next_address(4 + index))
         for entry in arguments.hidden:
             arguments.put_number(
-                entry["offset"], entry["size"], self._hidden().get(entry["value_kind"][7:], 0)
+                entry["offset"],
+                entry["size"],
+                self._hidden().get(entry["value_kind"].removeprefix("hidden_"), 0),
             )
         grid = [size * count % 2**32 for size, count in zip(self.workgroup, self.groups, strict=True)]
         sizes = (*self.workgroup, *grid, self.scratch_bytes, self.lds_bytes)

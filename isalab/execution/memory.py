@@ -11,6 +11,7 @@ import numpy as np
 from isalab.errors import IsalabError
 from isalab.numerics.arrays import Array
 from isalab.sources.kernels.linking import LOAD_ADDRESS
+from isalab.words import counted
 
 # Each buffer lies in the middle of a slot of its own, so a stray address finds no neighbour.
 _SLOT_BITS = 36
@@ -142,7 +143,7 @@ class Memory:
         candidates = [
             each for each in self.buffers if each.address != CODE_ADDRESS or distance(each) < 1 << 20
         ]
-        start = f"{size} byte{'s' * (size > 1)} at {address % 2**64:#x}"
+        start = f"{counted(size, 'byte')} at {address % 2**64:#x}"
         if not candidates:
             return f"{start}, outside any buffer: it was given none."
         nearest = min(candidates, key=distance)

@@ -8,6 +8,7 @@ from isalab.execution.code import Code
 from isalab.execution.records import Records, Tally
 from isalab.execution.scheduler import TRACE_LENGTH
 from isalab.frames import Row, build_frame
+from isalab.words import counted
 
 _PLACE = {"offset": "Int64", "line": "Int64", "instruction": "string"}
 _COUNTS = _PLACE | {"count": "Int64", "active_lanes": "Float64", "bank_ways": "Float64"}
@@ -82,8 +83,8 @@ class Run:
     def __repr__(self) -> str:
         tallies = self._records.tallies
         total = sum(tally.count for tally in tallies.values())
-        waves = f"{self.waves:,} wave{'s' * (self.waves != 1)}"
-        lines = [f"{self.kernel or 'The code'} ran on {self.target}: {waves}, {total:,} instructions."]
+        counts = f"{counted(self.waves, 'wave')}, {counted(total, 'instruction')}"
+        lines = [f"{self.kernel or 'The code'} ran on {self.target}: {counts}."]
         if conflicts := [address for address, tally in tallies.items() if tally.worst_bank_ways > 1]:
             worst = max(conflicts, key=lambda address: tallies[address].worst_bank_ways)
             ways, place = tallies[worst].worst_bank_ways, self._code.place(worst)

@@ -6,16 +6,9 @@ from collections.abc import Iterator
 import numpy as np
 
 from isalab.execution import atomics, places
-from isalab.execution.addressing import (
-    Located,
-    Shape,
-    immediate_offset,
-    in_lds,
-    is_two_address,
-    locator,
-    named,
-)
+from isalab.execution.addressing import Located, Shape, immediate_offset, in_lds, locator, named
 from isalab.execution.lanes import transposition
+from isalab.execution.lds_offsets import is_two_address
 from isalab.execution.memory import CODE_ADDRESS
 from isalab.execution.operations.bit_math import signed
 from isalab.execution.races import Race, RaceFinder

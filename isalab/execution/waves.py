@@ -23,6 +23,7 @@ from isalab.execution.scheduler import TIME_LIMIT, Scheduler
 from isalab.execution.state import FIRST_AGPR, ROWS, SGPRS, Cohort, Waves, generation
 from isalab.execution.steps import runnable_target
 from isalab.numerics.arrays import Array
+from isalab.words import counted
 
 _SCRATCH_BYTES = 1024
 
@@ -65,9 +66,7 @@ class _Special:
         words = self._words(wave)
         bits = 1 if self._name == "scc" else 32 * len(words)
         if not isinstance(value, Integral) or not -(1 << bits - 1) <= int(value) < 1 << bits:
-            raise IsalabError(
-                f"{self._name} takes a whole number of {bits} bit{'s' * (bits > 1)}, not {value!r}."
-            )
+            raise IsalabError(f"{self._name} takes a whole number of {counted(bits, 'bit')}, not {value!r}.")
         words[:] = [int(value) % (1 << bits) >> 32 * index & 0xFFFF_FFFF for index in range(len(words))]
 
 

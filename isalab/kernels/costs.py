@@ -1,4 +1,4 @@
-"""What one instruction costs: its matrix cycles, or the bytes that it moves."""
+"""What one instruction costs: its matrix cycles, its wait states, or the bytes that it moves."""
 
 import re
 from dataclasses import dataclass
@@ -39,6 +39,11 @@ def matrix_cost(instruction: Instruction) -> MatrixCost | None:
     # Where the overlap is not known, taking all of it keeps the ceiling a ceiling.
     free = details_of(all_targets()[target], mnemonic).get("valu_coexec_cycles")
     return MatrixCost(row.cycles, operations, row.cycles if free is None else min(free, row.cycles))
+
+
+def nop_states(nop: Instruction) -> int:
+    """The wait states of an `s_nop`. Its count has 4 bits, and 7 from gfx12 on."""
+    return nop.field("simm16") % (128 if nop.target.startswith("gfx12") else 16) + 1
 
 
 @cache

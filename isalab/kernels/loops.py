@@ -1,13 +1,12 @@
 """Finds a kernel's loops in its flow of control, whatever the order of its blocks."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from isalab.kernels.graphs import Graph, postorder
 from isalab.kernels.program import Program
 
 MAX_DEPTH = 32
-
-Graph = Mapping[int, list[int]]
 
 
 @dataclass(frozen=True)
@@ -25,7 +24,7 @@ def find_loops(program: Program) -> list[Loop]:
     """
     ends = {block.start: block.end for block in program.blocks}
     graph = {block.start: [program.blocks[own].start for own in block.successors] for block in program.blocks}
-    successors = {block: graph[block] for block in _postorder(graph, list(ends)[:1], set())}
+    successors = {block: graph[block] for block in postorder(graph, list(ends)[:1])}
     predecessors = _reversed(successors)
     loops: list[Loop] = []
 
@@ -47,8 +46,8 @@ def _cycles(graph: Graph) -> Iterator[set[int]]:
     """The strongly connected components that have an edge, by Kosaraju's method."""
     backward = _reversed(graph)
     seen: set[int] = set()
-    for block in reversed(_postorder(graph, list(graph), set())):
-        component = _postorder(backward, [block], seen)
+    for block in reversed(postorder(graph, list(graph))):
+        component = postorder(backward, [block], seen)
         if len(component) > 1 or (component and block in graph[block]):
             yield set(component)
 
@@ -59,16 +58,3 @@ def _reversed(graph: Graph) -> Graph:
         for successor in successors:
             backward[successor].append(block)
     return backward
-
-
-def _postorder(graph: Graph, roots: list[int], seen: set[int]) -> list[int]:
-    order = []
-    stack = [(-1, iter(roots))]
-    while stack:
-        block = next((block for block in stack[-1][1] if block not in seen), None)
-        if block is None:
-            order.append(stack.pop()[0])
-        else:
-            seen.add(block)
-            stack.append((block, iter(graph[block])))
-    return order[:-1]

@@ -113,11 +113,6 @@ def instruction_mix(
     return frame
 
 
-def listing(kernel: "Mapping[str, Any] | pd.Series[Any]") -> pd.DataFrame:
-    """A row per instruction of a row of `read_kernels`. `jump` is the row that a branch goes to."""
-    return program_of(kernel).listing()
-
-
 def kernels_of(source: Source, target: TargetLike | None = None, progress: bool = False) -> pd.DataFrame:
     """As `read_kernels`, and for its own rows too."""
     if isinstance(source, pd.DataFrame):

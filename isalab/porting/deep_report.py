@@ -7,6 +7,7 @@ from isalab.frames import Row
 from isalab.porting.hazard_reach import CHECKS, unchecked
 from isalab.porting.hazards import INEXACT, SLOW, UNFIT, WRONG, hazards
 from isalab.porting.instruction_changes import instruction_changes
+from isalab.porting.matrix_changes import CHANGES
 from isalab.porting.subjects import Subject
 
 MOST_ROWS = 150
@@ -16,7 +17,6 @@ _RISKS = {
     UNFIT: "May not fit",
     SLOW: "Changes in speed",
 }
-_CHANGES = ("removed", "changed", "renamed", "reencoded", "added")
 
 
 def missing_tables(a: Subject, b: Subject) -> str | None:
@@ -44,4 +44,4 @@ def instruction_headline(a: Subject, b: Subject) -> str:
 
 def tally(rows: Iterable[Row]) -> str:
     counts = Counter(row["change"] for row in rows)
-    return ", ".join(f"{counts[change]:,} {change}" for change in _CHANGES if counts[change])
+    return ", ".join(f"{counts[change]:,} {change}" for change in CHANGES if counts[change])

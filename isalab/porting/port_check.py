@@ -11,6 +11,7 @@ import pandas as pd
 
 from isalab.catalog.lookup import TargetLike, find_target
 from isalab.catalog.targets import Target, all_targets
+from isalab.collector import collector_paused
 from isalab.errors import IsalabError
 from isalab.frames import Row, build_frame, frame_rows
 from isalab.kernels.loading import program_of, target_name
@@ -28,11 +29,10 @@ from isalab.porting.port_findings import (
     misread_bits,
     with_legal_form,
 )
+from isalab.porting.port_fit import fit_on
 from isalab.porting.port_lint import MISSING_WAIT, WAIT_STATES, lint_rows
 from isalab.porting.subjects import Subject
 from isalab.sources.paths import PathLike
-from isalab.throughput.capacities import capacities
-from isalab.throughput.occupancy import LIMITS, Occupancy, occupancy
 
 # The worst first: what is silently wrong, what the assembler refuses, and what is merely slower.
 FINDINGS = (
@@ -142,6 +142,7 @@ def _check_file(source: Path | str, target: str | None, to: str, speed: bool) ->
     return _check_all(kernel_rows(source, target), to, speed)
 
 
+@collector_paused()
 def _check_all(kernels: Iterable[Row], to: str, speed: bool) -> list[tuple[Row, list[Row]]]:
     blank = dict.fromkeys(_KERNEL_COLUMNS)
     return [_check(blank | kernel, Subject(all_targets()[to]), speed) for kernel in kernels]
@@ -162,7 +163,7 @@ def _check(kernel: Row, b: Subject, speed: bool) -> tuple[Row, list[Row]]:
         if kernel["wave"] in b.target.architecture.wave_sizes:
             advice += f" To keep them, build for wave{kernel['wave']}."
         rows.append({"finding": "wave size", "advice": advice})
-    fit, shortfall = _fit(kernel, b.target, wave)
+    fit, shortfall = fit_on(kernel, b.target, wave)
     rows = [row for row in rows + shortfall if speed or row["finding"] != SLOWER]
     rows.sort(
         key=lambda row: (FINDINGS.index(row["finding"]), not row.get("illegal"), -(row.get("count") or 0))
@@ -181,8 +182,11 @@ def _check(kernel: Row, b: Subject, speed: bool) -> tuple[Row, list[Row]]:
 
 
 def _instruction_rows(program: Program, a: Subject, b: Subject, wave: int) -> list[Row]:
-    counts = Counter(program.instructions)
-    firsts = {own: index for index, own in reversed(list(enumerate(program.instructions)))}
+    # Equal instructions of a program are one object, and hashing each use is slow.
+    identities = list(map(id, program.instructions))
+    uses, starts = Counter(identities), {key: index for index, key in reversed(list(enumerate(identities)))}
+    firsts = {program.instructions[starts[key]]: starts[key] for key in uses}
+    counts = Counter({own: uses[id(own)] for own in firsts})
     cases: dict[tuple[str, str, bool], dict[Instruction, Finding]] = {}
     for instruction in filter(None, counts):
         for mnemonic, finding in findings_of(instruction, a, b, wave):
@@ -239,30 +243,3 @@ def _new_wave(wave: int | None, source: Target | None, to: Target) -> int:
     sizes = to.architecture.wave_sizes
     has_chosen = source and wave != source.architecture.wave_sizes[0]
     return wave if wave in sizes and has_chosen else sizes[0]
-
-
-def _occupancy(kernel: Row, target: Target, wave: int) -> Occupancy:
-    capacity = capacities()[target.name, wave]
-    vgprs, agprs = kernel.get("arch_vgprs") or kernel["vgprs"], kernel.get("agprs") or 0
-    if capacity.agpr_file == "none":
-        vgprs, agprs = vgprs + agprs, 0
-    elif vgprs > capacity.max_vgprs and vgprs + agprs <= capacity.max_vgprs + capacity.max_agprs:
-        vgprs, agprs = capacity.max_vgprs, vgprs + agprs - capacity.max_vgprs
-    sgprs = min(kernel.get("sgprs") or 0, capacity.max_sgprs)
-    size = kernel.get("workgroup_size") or 256
-    return occupancy(target.name, vgprs, agprs, kernel["lds_bytes"] or 0, size, wave, sgprs=sgprs)
-
-
-def _fit(kernel: Row, to: Target, wave: int) -> tuple[Occupancy | None, list[Row]]:
-    """The occupancy with the same registers and LDS, and a finding if they do not fit or cost waves."""
-    if kernel["vgprs"] is None or (to.name, wave) not in capacities():
-        return None, []
-    try:
-        fit = _occupancy(kernel, to, wave)
-    except IsalabError as error:
-        return None, [{"finding": "does not fit", "advice": str(error)}]
-    before = kernel["waves_per_simd"]
-    if before is None or fit.waves_per_simd >= before or fit.limit in ("waves", "workgroups"):
-        return fit, []
-    advice = f"From {before} to {fit.waves_per_simd} waves per SIMD, limited by {LIMITS[fit.limit]}."
-    return fit, [{"finding": "occupancy", "advice": f"{advice} {fit.advice or ''}".strip()}]

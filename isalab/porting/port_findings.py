@@ -6,9 +6,7 @@ from typing import NamedTuple
 
 from isalab.catalog.cache_policy import access_of
 from isalab.catalog.targets import Target
-from isalab.errors import IsalabError
 from isalab.machine_code.assembler.advice import legal_form
-from isalab.machine_code.assembler.lines import LineAssembler, line_assembler
 from isalab.machine_code.assembler.matching import Mismatch
 from isalab.machine_code.codecs.modifiers import CACHE_MODIFIERS
 from isalab.machine_code.counters import spellings
@@ -18,8 +16,9 @@ from isalab.porting.cache_translation import aux_by_modifiers, translate_cache_p
 from isalab.porting.hazards import FP8, FP8_OPERAND, LAYOUT, RATE, hazards
 from isalab.porting.instruction_changes import change_of
 from isalab.porting.names import phantoms, replacement, vocabulary
+from isalab.porting.reassembly import assembler_of, moved_to, refusal_of, text_for
 from isalab.porting.subjects import Subject
-from isalab.porting.wait_translation import translate_wait
+from isalab.porting.wait_translation import carried_limits, translated_limits
 
 SLOWER, ILLEGAL, RENAMED = "slower", "illegal", "renamed"
 # The finding for each of the assembler's rules that has one of its own.
@@ -33,36 +32,22 @@ class Finding(NamedTuple):
     is_illegal: bool = False  # Then the new target's assembler refuses the line as it stands.
 
 
-def refusal_on(instruction: Instruction, b: Subject, wave: int) -> Mismatch | None:
-    return _refusal(line_assembler(b.isa, b.isa.wave_bit(wave)), instruction.text)
-
-
-def _refusal(lines: LineAssembler, text: str) -> Mismatch | None:
-    try:
-        lines.match(text)
-    except Mismatch as mismatch:
-        return mismatch.with_traceback(None)
-    return None
-
-
 @lru_cache(maxsize=2**16)
 def findings_of(instruction: Instruction, a: Subject, b: Subject, wave: int) -> list[tuple[str, Finding]]:
     """Each with its mnemonic, since a dual instruction has two. It is assembled again, for `b`."""
-    refusal = refusal_on(instruction, b, wave)
+    refusal = refusal_of(instruction.text, b, wave)
     found = [
         (half.mnemonic, own) for half in instruction.operations for own in _by_mnemonic(half.mnemonic, a, b)
     ]
     mnemonic, policy = instruction.mnemonic, _cache_policy(instruction, a.target, b.target)
-    found += [(mnemonic, own) for own in (*_wait(instruction, a, b), *policy)]
+    found += [(mnemonic, own) for own in (*_wait(instruction, a, b, wave), *policy)]
     if refusal is None:
         return found
     # The rest of the line is tried with the new name, and without the cache bits that another finding covers.
-    heir, lines = vocabulary(b).own_name(mnemonic), line_assembler(b.isa, b.isa.wave_bit(wave))
     blanked = {
         own: "" for own in instruction.form.codecs if policy and CACHE_MODIFIERS.intersection(own.keywords)
     }
-    text = instruction.form.text(instruction.word, blanked).replace(mnemonic, heir or mnemonic, 1)
-    left = _refusal(lines, text)
+    left = refusal_of(text_for(instruction, b, blanked), b, wave)
     is_covered = {"wait count": True, "cache policy": bool(policy) and _names_cache_bit(refusal)}
     found = [
         (name, own._replace(is_illegal=True) if is_covered.get(own.kind) else own)
@@ -108,10 +93,7 @@ def with_legal_form(finding: Finding, instruction: Instruction, b: Subject, wave
     """Looking for one is slow, so it is done for the few cases that are shown."""
     if finding.kind not in (ILLEGAL, "alignment"):
         return finding.advice
-    text = instruction.text.replace(
-        instruction.mnemonic, vocabulary(b).own_name(instruction.mnemonic) or instruction.mnemonic, 1
-    )
-    legal = legal_form(line_assembler(b.isa, b.isa.wave_bit(wave)), text).replace("\n", "; ")
+    legal = legal_form(assembler_of(b, wave), text_for(instruction, b)).replace("\n", "; ")
     return finding.advice + (f" A legal form: {legal}" if legal else "")
 
 
@@ -152,27 +134,24 @@ def _by_mnemonic(mnemonic: str, a: Subject, b: Subject) -> list[Finding]:
     return found
 
 
-def _wait(instruction: Instruction, a: Subject, b: Subject) -> Iterator[Finding]:
-    own, text = spellings(a.target.architecture.name), instruction.text
-    if own == spellings(b.target.architecture.name) or all(
-        one.instruction != instruction.mnemonic for one in own
-    ):
+def _wait(instruction: Instruction, a: Subject, b: Subject, wave: int) -> Iterator[Finding]:
+    before, after = (spellings(side.target.architecture.name) for side in (a, b))
+    if before == after or all(counter.instruction != instruction.mnemonic for counter in before):
         return
-    try:
-        found = translate_wait(text, a.target.name, b.target.name)
-    except IsalabError:
+    if instruction.reads:
         yield Finding("wait count", "Its count is no plain constant: put it through translate_wait.")
         return
-    if not (found.exact and _means_the_same(text, found.text, b.target)):
+    found, moved = translated_limits(instruction.waits, a.target, b.target), moved_to(instruction, b, wave)
+    # gfx12 still assembles s_waitcnt, but has no counter in it.
+    is_kept = any(counter.instruction == instruction.mnemonic for counter in after)
+    if not (
+        found.exact
+        and moved
+        and is_kept
+        and moved.waits == carried_limits(instruction.waits, a.target, b.target)[0]
+    ):
         new = (found.text or "nothing").replace("\n", "; ")
-        yield Finding("wait count", f"{text} becomes {new}. {found.note}".strip())
-
-
-def _means_the_same(text: str, wanted: str | None, target: Target) -> bool:
-    try:
-        return translate_wait(text, target.name, target.name).text == wanted
-    except IsalabError:
-        return False
+        yield Finding("wait count", f"{instruction} becomes {new}. {found.note}".strip())
 
 
 def _cache_policy(instruction: Instruction, a: Target, b: Target) -> list[Finding]:

@@ -1,8 +1,6 @@
 """The lint's findings for a kernel's code as it would be on another target."""
 
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import lru_cache
 
 from isalab.analysis import subject as analysis
 from isalab.analysis.alu_waits import missing_alu_waits
@@ -12,11 +10,8 @@ from isalab.analysis.wait_rules import rules_of
 from isalab.analysis.wait_states import missing_wait_states
 from isalab.frames import Row
 from isalab.kernels.program import Program
-from isalab.machine_code.assembler.lines import line_assembler
-from isalab.machine_code.assembler.matching import Mismatch
 from isalab.machine_code.counters import spellings
-from isalab.machine_code.instruction import Instruction
-from isalab.porting.names import vocabulary
+from isalab.porting.reassembly import moved_to
 from isalab.porting.subjects import Subject
 
 WAIT_STATES, MISSING_WAIT = "wait states", "missing wait"
@@ -28,8 +23,9 @@ def lint_rows(program: Program, a: Subject, b: Subject, wave: int) -> Iterator[R
     old, new = a.target.architecture.name, b.target.architecture.name
     if old == new or not rules_of(new):
         return
-    moved = {id(own): own for own in program.instructions}
-    moved = {key: _moved(own, b, wave) if own else None for key, own in moved.items()}
+    distinct = {id(own): own for own in program.instructions}
+    # One that does not assemble there stands in for its replacement.
+    moved = {key: own and (moved_to(own, b, wave) or own) for key, own in distinct.items()}
     # Until the waits are rewritten for the new counters, they would all seem to be missing.
     is_counted = all(own.target == b.name for own in moved.values() if own and (own.waits or own.memory))
     with_memory = is_counted and spellings(old) != spellings(new)
@@ -63,15 +59,3 @@ def _findings(subject: analysis.Subject, with_memory: bool) -> list[Finding]:
 
 def _identity(finding: Finding) -> tuple[object, ...]:
     return finding.index, finding.rule, finding.severity, finding.needed
-
-
-@lru_cache(maxsize=2**16)
-def _moved(instruction: Instruction, b: Subject, wave: int) -> Instruction:
-    """Under its new name. One that does not assemble there stands in for its replacement."""
-    name = instruction.mnemonic
-    text = instruction.text.replace(name, vocabulary(b).own_name(name) or name, 1)
-    try:
-        matched = line_assembler(b.isa, b.isa.wave_bit(wave)).match(text)
-    except Mismatch:
-        return instruction
-    return replace(instruction, isa=b.isa, form=matched.form, code=matched.code, wave=wave)

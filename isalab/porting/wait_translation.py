@@ -1,5 +1,7 @@
 """Carries a wait to another target, by what each counter counts."""
 
+from collections.abc import Mapping
+
 from isalab.catalog.lookup import TargetLike, find_target
 from isalab.catalog.targets import Target
 from isalab.errors import IsalabError
@@ -27,11 +29,29 @@ def translate_wait(wait: int | str, source: TargetLike, to: TargetLike) -> Trans
         s_wait_kmcnt 0x0
     """
     a, b = _with_counters(source), _with_counters(to)
-    old = parse_wait(wait, a)
+    return translated_limits(parse_wait(wait, a), a, b)
+
+
+def translated_limits(old: Mapping[str, int], a: Target, b: Target) -> Translation:
+    new, notes = carried_limits(old, a, b)
+    lines = spell_wait(new, b)
+    return Translation(
+        source=a.name,
+        target=b.name,
+        original="\n".join(text for text, _ in spell_wait(dict(old), a)),
+        text="\n".join(text for text, _ in lines) if lines or not old else None,
+        value=lines[0][1] if len(lines) == 1 else None,
+        exact=not notes,
+        note=" ".join(notes),
+    )
+
+
+def carried_limits(old: Mapping[str, int], a: Target, b: Target) -> tuple[dict[str, int], list[str]]:
+    """The limits on `b`'s counters, and a note for each way in which they differ from the old ones."""
     new: dict[str, int] = {}
     notes = []
-    for name, count in old.items():
-        counter = counters(a)[name]
+    for name in filter(old.__contains__, counters(a)):
+        count, counter = old[name], counters(a)[name]
         heirs = heirs_of(counter, b)
         if not heirs:
             notes.append(f"{b.name} has no counter for {in_words(counter.counts)}.")
@@ -47,16 +67,7 @@ def translate_wait(wait: int | str, source: TargetLike, to: TargetLike) -> Trans
                 notes.append(f"{heir.name} can wait for at most {heir.most - 1}, not {count}.")
             new[heir.name] = min(count, heir.most - 1, new.get(heir.name, count))
     notes += filter(None, (_surplus(counters(b)[name], old, a) for name in new))
-    lines = spell_wait(new, b)
-    return Translation(
-        source=a.name,
-        target=b.name,
-        original="\n".join(text for text, _ in spell_wait(old, a)),
-        text="\n".join(text for text, _ in lines) if lines or not old else None,
-        value=lines[0][1] if len(lines) == 1 else None,
-        exact=not notes,
-        note=" ".join(notes),
-    )
+    return new, notes
 
 
 def heirs_of(counter: Counter, target: Target) -> list[Counter]:
@@ -64,7 +75,7 @@ def heirs_of(counter: Counter, target: Target) -> list[Counter]:
     return [heir for heir in counters(target).values() if set(heir.counts) & set(counter.counts)]
 
 
-def _surplus(heir: Counter, old: dict[str, int], source: Target) -> str | None:
+def _surplus(heir: Counter, old: Mapping[str, int], source: Target) -> str | None:
     """A counter that merges several waits for more than they did, unless all of them were to reach 0."""
     parts = heirs_of(heir, source)
     if len(parts) == 1 or all(old.get(part.name) == 0 for part in parts):

@@ -14,7 +14,7 @@ from typing import Any
 import pandas as pd
 
 import isalab
-from isalab.analysis.schedule import LOAD, Wave
+from isalab.analysis.schedule import LOAD, LoneWave
 from isalab.analysis.steps import pipeline_of, step_of
 from isalab.analysis.timeline import taken
 from isalab.frames import Row
@@ -59,7 +59,7 @@ def intervals(path: Path) -> Iterator[Row]:
             for place, ((_, pc), (_, following)) in enumerate(pairwise(trace)):
                 if instructions[place].displacement is not None and not 0 < following - pc <= 12:
                     steps[place] = taken(steps[place], pipeline_of(target))
-            wave = Wave(pipeline_of(target))
+            wave = LoneWave(pipeline_of(target))
             wave.run(steps)
             for place in range(1, len(trace)):
                 issue, cause = wave.issues[place], wave.issues[place].cause

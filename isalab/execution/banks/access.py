@@ -9,6 +9,7 @@ import numpy as np
 from isalab.catalog.bundled import load_rows
 from isalab.catalog.targets import Target, all_targets
 from isalab.errors import IsalabError
+from isalab.execution.lds_offsets import is_two_address
 from isalab.frames import Row
 from isalab.numerics.arrays import Array
 
@@ -17,7 +18,6 @@ MATRIX_ROWS = 8  # Of one matrix of an `ldmatrix`. A lane gives the address of e
 
 _NO_BANKS = re.compile(r"ds_(?:b?permute|swizzle|nop|gws|append|consume|ordered|bvh|param|direct|\w+_gs_reg)")
 _DS_WIDTH = re.compile(r"_(pk)_|_[biuf](\d+)(?:_|$)")
-_DS_PAIR = re.compile(r"(?:read|write|wrxchg)2|_2addr")
 _NVIDIA_KINDS = {
     **dict.fromkeys(("ld", "lds"), "read"),
     **dict.fromkeys(("st", "sts"), "write"),
@@ -54,7 +54,7 @@ def bank_access(mnemonic: str, target: str, wave: int) -> BankAccess | None:
     kind = next((name for name, verb in verbs.items() if re.match(verb, mnemonic)), "atomic")
     if "_tr" in mnemonic:
         kind = "transpose"
-    elif _DS_PAIR.search(mnemonic):
+    elif is_two_address(mnemonic):
         kind += "2"
     return access_of(kind, BANK_BYTES if width[1] else int(width[2]) // 8, target, wave)
 

@@ -99,6 +99,12 @@ class Counters(ControlWord, kind="counters"):
         return word
 
 
+def draining(*counters: str) -> int:
+    """The operand of `s_wait_alu` or `s_waitcnt_depctr` that waits for these counters alone."""
+    spans = ([int(end) for end in _DEPENDENCY_COUNTERS[name].split("-")] for name in counters)
+    return 0xFFFF & ~sum((2 << span[-1]) - (1 << span[0]) for span in spans)
+
+
 class DependencyCounters(Counters, kind="dependency_counters"):
     def __init__(self, context: Context, without: str = "") -> None:
         spans = {name: span for name, span in _DEPENDENCY_COUNTERS.items() if name != without}
