@@ -78,4 +78,5 @@ def as_hex(data: bytes, order: str | None = None) -> str:
     """Text that `as_bytes` reads back: dwords as objdump prints them, where the length allows."""
     if order == "bytes" or len(data) % 4:
         return data.hex(" ")
-    return " ".join(data[start : start + 4][::-1].hex().upper() for start in range(0, len(data), 4))
+    text = " ".join(data[start : start + 4][::-1].hex().upper() for start in range(0, len(data), 4))
+    return f"0x{text}" if _LONE_DWORDS.fullmatch(text) else text

@@ -94,7 +94,7 @@ def _machine_code(query: Query) -> Iterator[Route]:
     elif (data := as_bytes(query.text)) and not len(data) % 4:
         yield _decoded(query.text)
         if len(data) == 4:
-            yield in_format("fp32", f"0x{as_hex(data)}")
+            yield in_format("fp32", f"0x{data[::-1].hex().upper()}")
 
 
 def _shape(query: Query) -> Iterator[Route]:
