@@ -5,13 +5,12 @@ function render({ model, el }) {
   el.setAttribute("aria-label", "Bits");
   let cells = [];
 
-  const span = (className, textContent) => Object.assign(document.createElement("span"), { className, textContent });
+  const span = (className, textContent) => make("span", { className, textContent });
 
   function flip(position) {
     const ones = model.get("set_bits");
     const flipped = ones.includes(position) ? ones.filter((bit) => bit !== position) : [...ones, position];
-    model.set("set_bits", flipped.sort((a, b) => a - b));
-    model.save_changes();
+    save(model, "set_bits", flipped.sort((a, b) => a - b));
   }
 
   function mark() {
@@ -26,7 +25,7 @@ function render({ model, el }) {
     el.replaceChildren();
     cells = model.get("bits").map(([position, name], index, all) => {
       if (index && all[index - 1][0] > position + 1) el.append(span("gap", "…"));
-      const button = Object.assign(document.createElement("button"), {
+      const button = make("button", {
         type: "button",
         className: name ? "" : "invalid",
         ariaLabel: `Bit ${position}: ${name ?? "unused"}`,

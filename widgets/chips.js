@@ -10,8 +10,7 @@ function render({ model, el }) {
     const toggled = buttons
       .map(([option]) => option)
       .filter((option) => chosen().includes(option) !== (option === value));
-    model.set("value", model.get("multiple") ? toggled : value);
-    model.save_changes();
+    save(model, "value", model.get("multiple") ? toggled : value);
   }
 
   // Buttons are updated in place, so that the keyboard's focus stays.
@@ -21,10 +20,10 @@ function render({ model, el }) {
 
   function build() {
     el.setAttribute("aria-label", model.get("label"));
-    const label = Object.assign(document.createElement("span"), { className: "label", textContent: model.get("label") });
+    const label = make("span", { className: "label", textContent: model.get("label") });
     buttons = model.get("options").map(([value, textContent]) => [
       value,
-      Object.assign(document.createElement("button"), { type: "button", textContent, onclick: () => choose(value) }),
+      make("button", { type: "button", textContent, onclick: () => choose(value) }),
     ]);
     el.replaceChildren(label, ...buttons.map(([, button]) => button));
     mark();

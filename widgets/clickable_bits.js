@@ -15,13 +15,11 @@ function render({ model, el }) {
 
   el.addEventListener("click", ({ target }) => {
     if (!target.dataset.bit) return;
-    model.set("flip", [Number(target.dataset.bit), (model.get("flip")[1] ?? 0) + 1]);
-    model.save_changes();
+    save(model, "flip", [Number(target.dataset.bit), (model.get("flip")[1] ?? 0) + 1]);
   });
   el.addEventListener("change", ({ target }) => {
     if (!target.dataset.field) return;
-    model.set("entry", [target.dataset.field, target.value, (model.get("entry")[2] ?? 0) + 1]);
-    model.save_changes();
+    save(model, "entry", [target.dataset.field, target.value, (model.get("entry")[2] ?? 0) + 1]);
   });
   model.on("msg:custom", ({ field, error }) => {
     const input = [...el.querySelectorAll("input[data-field]")].find((own) => own.dataset.field === field);

@@ -3,11 +3,6 @@ const PAUSE_MS = 250;
 const SIGNS = { error: "✖", warning: "⚠", advice: "ℹ" };
 
 function render({ model, el }) {
-  const make = (tag, properties, ...children) => {
-    const element = Object.assign(document.createElement(tag), properties);
-    element.append(...children);
-    return element;
-  };
   const area = make("textarea", { spellcheck: false, wrap: "off", ariaLabel: "Assembly", autocapitalize: "off" });
   const gutter = make("div", { className: "gutter" });
   const rows = make("div", { className: "rows", ariaHidden: "true" });
@@ -25,15 +20,13 @@ function render({ model, el }) {
   function send() {
     clearTimeout(timer);
     if (isSent()) return;
-    model.set("text", area.value);
-    model.save_changes();
+    save(model, "text", area.value);
   }
 
   function toggle(line) {
     send();
     const lines = model.get("breakpoints");
-    model.set("breakpoints", lines.includes(line) ? lines.filter((own) => own !== line) : [...lines, line].sort((a, b) => a - b));
-    model.save_changes();
+    save(model, "breakpoints", lines.includes(line) ? lines.filter((own) => own !== line) : [...lines, line].sort((a, b) => a - b));
   }
 
   function drawLine(text, line) {

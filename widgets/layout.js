@@ -130,8 +130,8 @@ class Picture {
 
 function render({ model, el }) {
   el.classList.add("isalab");
-  const status = Object.assign(document.createElement("p"), { className: "status", role: "status" });
-  const body = Object.assign(document.createElement("div"), { className: "layouts" });
+  const status = make("p", { className: "status", role: "status" });
+  const body = make("div", { className: "layouts" });
   el.append(status, body);
   let pictures = [];
   let pinned = [];
@@ -154,8 +154,7 @@ function render({ model, el }) {
     };
     const pin = (elements) => {
       show((pinned = String(elements) === String(pinned) ? [] : elements));
-      model.set("picked", pinned[0] ?? []);
-      model.save_changes();
+      save(model, "picked", pinned[0] ?? []);
     };
     svg.onpointermove = (event) => {
       const elements = under(event);

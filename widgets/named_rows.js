@@ -30,8 +30,7 @@ function render({ model, el }) {
   el.addEventListener("click", ({ target }) => {
     const button = target.closest("[data-name]");
     if (!button) return;
-    model.set("value", button.dataset.name);
-    model.save_changes();
+    save(model, "value", button.dataset.name);
     if (button.closest("tbody")) showWhatItDraws();
   });
   ownKeys(el, ["Enter", " "]);

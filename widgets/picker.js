@@ -1,30 +1,19 @@
 // The chosen names as removable chips, and a menu that adds one or replaces them with a preset.
-const element = (tag, properties, ...children) => {
-  const created = Object.assign(document.createElement(tag), properties);
-  created.append(...children);
-  return created;
-};
-
 function render({ model, el }) {
   el.classList.add("isalab", "chips", "picker");
   const presets = model.get("presets");
-  const group = (label, names) => element("optgroup", { label }, ...names.map((name) => new Option(name)));
-  const menu = element(
+  const group = (label, names) => make("optgroup", { label }, ...names.map((name) => new Option(name)));
+  const menu = make(
     "select",
     { ariaLabel: `${model.get("label")}: add` },
     new Option("Add…", ""),
     group("Sets", Object.keys(presets)),
     ...model.get("groups").map(([label, names]) => group(label, names)),
   );
-  const chosen = element("span", { className: "chosen" });
-
-  function save(names) {
-    model.set("value", names);
-    model.save_changes();
-  }
+  const chosen = make("span", { className: "chosen" });
 
   function commit() {
-    if (menu.value) save(presets[menu.value] ?? [...new Set([...model.get("value"), menu.value])]);
+    if (menu.value) save(model, "value", presets[menu.value] ?? [...new Set([...model.get("value"), menu.value])]);
     menu.value = "";
   }
 
@@ -43,15 +32,15 @@ function render({ model, el }) {
 
   function draw() {
     const remove = (name) => {
-      save(model.get("value").filter((other) => other !== name));
+      save(model, "value", model.get("value").filter((other) => other !== name));
       menu.focus();
     };
     const chip = (name) =>
-      element("button", { type: "button", ariaLabel: `Remove ${name}`, onclick: () => remove(name) }, `${name} ×`);
+      make("button", { type: "button", ariaLabel: `Remove ${name}`, onclick: () => remove(name) }, `${name} ×`);
     chosen.replaceChildren(...model.get("value").map(chip));
   }
 
-  el.append(element("span", { className: "label" }, model.get("label")), chosen, menu);
+  el.append(make("span", { className: "label" }, model.get("label")), chosen, menu);
   model.on("change:value", draw);
   draw();
 }

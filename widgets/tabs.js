@@ -6,10 +6,9 @@ function render({ model, el }) {
   const options = model.get("options");
   const buttons = options.map(([value, textContent]) => {
     const onclick = () => {
-      model.set("value", value);
-      model.save_changes();
+      save(model, "value", value);
     };
-    return Object.assign(document.createElement("button"), { type: "button", role: "tab", textContent, onclick });
+    return make("button", { type: "button", role: "tab", textContent, onclick });
   });
 
   function mark() {
@@ -34,8 +33,8 @@ function render({ model, el }) {
   options.forEach(([value], index) => {
     const heading = model.get("groups")[value];
     if (!groups.has(heading)) {
-      groups.set(heading, Object.assign(document.createElement("div"), { className: "group", role: "presentation" }));
-      groups.get(heading).append(Object.assign(document.createElement("small"), { textContent: heading }));
+      groups.set(heading, make("div", { className: "group", role: "presentation" }));
+      groups.get(heading).append(make("small", { textContent: heading }));
     }
     groups.get(heading).append(buttons[index]);
   });

@@ -3,8 +3,8 @@ const PIECE_BYTES = 4 * 2 ** 20;
 
 function render({ model, el }) {
   el.classList.add("isalab");
-  const input = Object.assign(document.createElement("input"), { type: "file", hidden: true });
-  const button = Object.assign(document.createElement("button"), { type: "button", textContent: "Upload a file" });
+  const input = make("input", { type: "file", hidden: true });
+  const button = make("button", { type: "button", textContent: "Upload a file" });
   button.onclick = () => input.click();
   input.onchange = async () => {
     const [file] = input.files;

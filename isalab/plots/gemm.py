@@ -9,7 +9,7 @@ from isalab.errors import IsalabError
 from isalab.frames import frame_rows
 from isalab.plots.canvas import FAINT, INK, canvas, literal, require_frame
 from isalab.plots.geometry import gemm as charts
-from isalab.plots.geometry.charts import number_text
+from isalab.plots.geometry.charts import short_number
 from isalab.plots.geometry.gemm import PHASES
 from isalab.plots.line_charts import draw, finish
 from isalab.throughput.gemm.calibration import gemm_timings
@@ -76,14 +76,14 @@ def gemm_breakdown(frame: pd.DataFrame, ax: Axes | None = None) -> Figure:
     figure, ax = canvas(ax, 11, max(3.6, 1.8 + 0.6 * len(frame)))
     names, shown = [], set()
     for place, row in enumerate(frame_rows(frame)):
-        for span in charts.timeline(row):
+        for span in charts.time_spans(row):
             if span.length and not span.is_hidden:
                 colour, hatch = PHASES[span.term][1], _HATCHES[span.term]
                 bar = ax.barh(
                     place, span.length, 0.66, left=span.start, color=colour, hatch=hatch, edgecolor="white"
                 )
                 shown.add(span.term)
-        ax.bar_label(bar, [f"{number_text(row['time_us'])} µs"], padding=5, size=12, color=INK)
+        ax.bar_label(bar, [f"{short_number(row['time_us'])} µs"], padding=5, size=12, color=INK)
         shape = "×".join(str(row[size]) for size in "mnk") + (f" ×{row['batch']}" if row["batch"] > 1 else "")
         subject = f"{row['device']} {row['dtype']}{'' if row['calibrated'] else ' (uncalibrated)'}"
         names.append(literal(f"{subject}\n{shape}, tile {row['tile_m']}×{row['tile_n']}"))

@@ -12,7 +12,7 @@ from isalab.errors import choice
 from isalab.plots.canvas import FAINT, INK, canvas, legend_label, literal, require_frame
 from isalab.plots.geometry import charts
 from isalab.plots.geometry.bars import MEASURES
-from isalab.plots.geometry.charts import Chart, Series, number_text
+from isalab.plots.geometry.charts import Chart, Series, short_number
 
 _MOST_LEVEL_TICKS = 11
 _LABEL_BOX = {"facecolor": "white", "edgecolor": "none", "pad": 0.5}
@@ -78,7 +78,7 @@ def draw(chart: Chart, ax: Axes | None, *, with_values: bool = False) -> Figure:
         ax.set_xlim(right=max(chart.x.high, last + 0.1 * (chart.x.high - chart.x.low)))
         for x, y in sorted({point for series in chart.series for point in series.marks}):
             ax.annotate(
-                number_text(y),
+                short_number(y),
                 (x, y),
                 (8, -4) if x == last else (-5, 6),
                 textcoords="offset points",

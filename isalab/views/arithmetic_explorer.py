@@ -19,8 +19,12 @@ from isalab.numerics.adding.trace import Trace, nearest
 from isalab.numerics.base import number_text
 from isalab.numerics.typed import parse_value
 from isalab.plots.geometry.bit_rows import BitColumns
-from isalab.views.base import Shown, View, call, canonical_list
+from isalab.views.base import Shown, View
 from isalab.views.controls import Chips, Picker
+from isalab.views.python_line import Code, call
+from isalab.views.spelling import (
+    Names,
+)
 
 _MOST_PRODUCTS, _MOST_TARGETS = 128, 6
 _DTYPES = ("fp8", "bf8", "fp16", "bf16", "tf32", "fp32", "fp64", "mxfp8", "mxfp6", "mxfp4", "nvfp4")
@@ -58,7 +62,7 @@ class ArithmeticExplorer(View):
         "isalab.inner_product([4096, 0.5], [4096, 1.5], ['gfx942', 'sm_90'], 'fp16')"
     """
 
-    targets = traitlets.Any().tag(state=True)
+    targets = Names(canonical_name)
     dtype = traitlets.Any().tag(state=True)
     a = traitlets.Any().tag(state=True)
     b = traitlets.Any().tag(state=True)
@@ -92,10 +96,6 @@ class ArithmeticExplorer(View):
     def _field(self, name: str, width: str) -> ipywidgets.Widget:
         layout = {"width": width, "max_width": "100%"}
         return self._linked(name, ipywidgets.Text(description=name, continuous_update=False, layout=layout))
-
-    @traitlets.validate("targets")
-    def _spell_targets(self, proposal: Any) -> list[str]:
-        return canonical_list(proposal.value, canonical_name)
 
     @traitlets.validate("dtype", "accumulator")
     def _spell_type(self, proposal: Any) -> object:
@@ -148,7 +148,7 @@ class ArithmeticExplorer(View):
         accumulator = None if self.accumulator == "fp32" else self.accumulator
         code = call(
             "inner_product",
-            *map(_literal, (a, b)),
+            *(list(map(_literal, values)) for values in (a, b)),
             list(traces),
             self.dtype,
             c=_literal(c) if c else None,
@@ -169,15 +169,9 @@ def _numbers(text: str) -> list[float]:
     return [parse_value(word).nearest for word in words]
 
 
-class _Literal(float):
-    """Prints as Python reads it back: short for a whole number, and as a call for an infinity or NaN."""
-
-    def __repr__(self) -> str:
-        text = float.__repr__(self)
-        return (
-            f"float({text!r})" if text[-1].isalpha() else text if text == "-0.0" else text.removesuffix(".0")
-        )
-
-
-def _literal(values: float | list[float]) -> object:
-    return [_Literal(each) for each in values] if isinstance(values, list) else _Literal(values)
+def _literal(value: float) -> Code:
+    """As Python reads it back: short for a whole number, and as a call for an infinity or NaN."""
+    text = repr(float(value))
+    return Code(
+        f"float({text!r})" if text[-1].isalpha() else text if text == "-0.0" else text.removesuffix(".0")
+    )

@@ -18,9 +18,14 @@ from isalab.frames import frame_rows
 from isalab.markup import render
 from isalab.matrix.operations import register_names
 from isalab.plots.geometry.banks import bank_picture
-from isalab.views.base import Shown, State, View, call, canonical, target_name
+from isalab.views.base import Shown, State, View
 from isalab.views.controls import Chips
 from isalab.views.fields import number_field, offer
+from isalab.views.python_line import call
+from isalab.views.spelling import (
+    Name,
+    target_name,
+)
 
 _PLAIN_FP16 = re.compile(r"v_(mfma|wmma)_f32_16x16x\d\d_?f16|mma.sync.aligned.m16n8k16.*f32.f16.f16.f32")
 
@@ -47,7 +52,7 @@ class BankExplorer(View):
     """
 
     instruction = traitlets.Any().tag(state=True)
-    target = traitlets.Any().tag(state=True)
+    target = Name(target_name)
     operand = traitlets.Any().tag(state=True)
     rows = traitlets.Any().tag(state=True)
     cols = traitlets.Any().tag(state=True)
@@ -79,16 +84,15 @@ class BankExplorer(View):
                 ("arrangement", "Layout", "330px"),
             )
         }
-        operands, self._phases = Chips("Operand", {name: name for name in "ABCD"}), Chips("Phase", {})
-        self._operands = operands
+        self._operands, self._phases = Chips("Operand", {name: name for name in "ABCD"}), Chips("Phase", {})
         self._on_input(self._menus["target"], lambda name: self._follow(target=name))
         self._on_input(self._menus["instruction"], lambda name: self._follow(instruction=name))
-        self._on_input(operands, lambda name: self._follow(operand=name))
+        self._on_input(self._operands, lambda name: self._follow(operand=name))
         self._on_input(self._menus["arrangement"], lambda name: self._update(arrangement=name))
         self._on_input(self._phases, lambda number: self._update(phase=number))
         stored = Chips("Stored by", {None: "widest reads", "row": "row", "column": "column"})
         self._start(
-            [self._menus["target"], self._menus["instruction"], operands],
+            [self._menus["target"], self._menus["instruction"], self._operands],
             [
                 number_field(self, "rows", "Rows", 4),
                 number_field(self, "cols", "Columns", 4),
@@ -100,10 +104,6 @@ class BankExplorer(View):
                 self._phases,
             ],
         )
-
-    @traitlets.validate("target")
-    def _spell_target(self, proposal: Any) -> str:
-        return canonical(proposal.value, target_name)
 
     def _follow(self, **state: Any) -> None:
         """Keeps what the new choice allows, and grows the tile to whole fragments."""
@@ -126,7 +126,7 @@ class BankExplorer(View):
         settings = (str(self.instruction), self.target, str(self.operand), self.rows, self.cols)
         if not all(isinstance(size, int) for size in settings[3:]):
             raise IsalabError("The rows and the columns must be whole numbers.")
-        tile, frame = _ranked(*settings, self.major and str(self.major))
+        tile, frame = _ranked(*settings, str(self.major) if self.major else None)
         rows = {row["layout"]: row for row in frame_rows(frame)}
         labels = {name: f"{name} · {row['cycles']:,} cycles" for name, row in rows.items()}
         self._offer("arrangement", {"best": "the best"} | labels)
@@ -144,13 +144,13 @@ class BankExplorer(View):
         return Shown(frame, call("lds_layouts", *settings, major=self.major or None), body)
 
 
-def fitted_tile(instruction: object, target: TargetLike, operand: str, rows: object, cols: object) -> State:
+def fitted_tile(instruction: object, target: str, operand: object, rows: object, cols: object) -> State:
     """The instruction if the target has it, else one that it has, with a tile of whole fragments."""
     known = _instructions(find_target(target).name)
     if instruction not in known:
         instruction = next(iter([*filter(_PLAIN_FP16.fullmatch, known), *known]), "")
     sizes = (size if isinstance(size, int) and size > 0 else 64 for size in (rows, cols))
-    steps = fragment_shape(str(instruction), target, operand)
+    steps = _fragment_shape(str(instruction), target, str(operand))
     rows, cols = (-(-size // step) * step for size, step in zip(sizes, steps, strict=True))
     return {"instruction": instruction, "target": target, "rows": rows, "cols": cols}
 
@@ -161,6 +161,11 @@ def _instructions(target: str) -> list[str]:
 
 
 @lru_cache(maxsize=8)
-def _ranked(*settings: Any) -> tuple[Tile, pd.DataFrame]:
-    tile = Tile(*settings[:5], major=settings[5] or None)  # type: ignore[misc]
+def _ranked(
+    instruction: str, target: str, operand: str, rows: int, cols: int, major: str | None
+) -> tuple[Tile, pd.DataFrame]:
+    tile = Tile(instruction, target, operand, rows, cols, major=major)
     return tile, tile.frame()
+
+
+_fragment_shape = lru_cache(maxsize=256)(fragment_shape)

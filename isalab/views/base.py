@@ -11,7 +11,6 @@ import traitlets
 from IPython.display import display
 from markupsafe import Markup
 
-from isalab.catalog.lookup import TargetLike, find_target, one_or_many
 from isalab.errors import IsalabError
 from isalab.markup import block, macros, standalone, stylesheet
 from isalab.views.saved_copy import SavedCopy
@@ -144,35 +143,3 @@ def _close_all(widget: ipywidgets.Widget) -> None:
         if isinstance(part, ipywidgets.Widget):
             _close_all(part)
     widget.close()
-
-
-def target_name(name: TargetLike) -> str:
-    return find_target(name).name
-
-
-def canonical(name: Any, spell: Callable[[Any], str]) -> str:
-    """The catalog's spelling. An unknown name stays, so that its error can show inline."""
-    try:
-        return spell(name)
-    except IsalabError:
-        return str(name)
-
-
-def canonical_list(names: Any, spell: Callable[[Any], str]) -> list[str]:
-    return list(dict.fromkeys(canonical(name, spell) for name in one_or_many(names)))
-
-
-class Code(str):
-    """An argument for `call` that is Python already."""
-
-    def __repr__(self) -> str:
-        return str(self)
-
-
-def call(function: str, *arguments: object, **keywords: object) -> str:
-    """Python for a call of isalab's. Keywords that are None are left out."""
-    given = [
-        *map(repr, arguments),
-        *(f"{key}={value!r}" for key, value in keywords.items() if value is not None),
-    ]
-    return f"isalab.{function}({', '.join(given)})"

@@ -15,8 +15,13 @@ from isalab.catalog.targets import all_targets
 from isalab.errors import IsalabError, choice
 from isalab.markup import block, macros
 from isalab.throughput.sizes import whole_number
-from isalab.views.base import Shown, View, call, canonical, target_name
+from isalab.views.base import Shown, View
 from isalab.views.controls import Chips, NamedRows, reveal
+from isalab.views.python_line import call
+from isalab.views.spelling import (
+    OptionalName,
+    target_name,
+)
 from isalab.words import plain
 
 # The function behind each table, and the column that its filter looks at.
@@ -58,7 +63,7 @@ class CatalogBrowser(View):
     table = traitlets.Any().tag(state=True)
     search = traitlets.Unicode().tag(state=True)
     kind = traitlets.Any().tag(state=True)
-    target = traitlets.Any().tag(state=True)
+    target = OptionalName(target_name)
     sort = traitlets.Unicode().tag(state=True)
     page_size = traitlets.Any().tag(state=True)
     page = traitlets.Any().tag(state=True)
@@ -94,10 +99,6 @@ class CatalogBrowser(View):
             [self._linked("search", box), self._targets, self._linked("kind", self._kinds)],
             below=[self._grid, self._paging],
         )
-
-    @traitlets.validate("target")
-    def _spell_target(self, proposal: Any) -> str | None:
-        return proposal.value and canonical(proposal.value, target_name)
 
     def _on_other_rows(self, change: Any) -> None:
         with self._syncing():

@@ -8,11 +8,8 @@ import ipywidgets
 import traitlets
 from markupsafe import Markup
 
-from isalab.catalog.capabilities import rocm_steps
-from isalab.catalog.devices import devices_of
 from isalab.catalog.lookup import canonical_name, one_or_many
 from isalab.catalog.search import search
-from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError, choice
 from isalab.frames import Row, frame_rows
 from isalab.machine_code.bundled import IsaLike
@@ -22,10 +19,15 @@ from isalab.porting import deep_report, report
 from isalab.porting.compare import compare, side_by_side
 from isalab.porting.subjects import Subject
 from isalab.sources.tensile_capabilities import RocmLike
-from isalab.views.base import Shown, View, call, canonical
+from isalab.views.base import Shown, View
 from isalab.views.comparer_details import bit_diagrams, examples, layout_pictures
-from isalab.views.controls import Chips, NamedRows, Picker, reveal
+from isalab.views.comparer_menus import rocm_options, target_picker
+from isalab.views.controls import Chips, NamedRows, reveal
 from isalab.views.layout_picture import LinkedPictures, drawn
+from isalab.views.python_line import Code, call
+from isalab.views.spelling import (
+    canonical,
+)
 
 _OVERVIEW = "overview"
 _SECTIONS = (_OVERVIEW, "hazards", "instructions", "encodings")
@@ -89,7 +91,7 @@ class Comparer(View):
         switch = ipywidgets.Checkbox(description="Differences only", indent=False, layout={"width": "auto"})
         self._overview_controls = [
             self._linked("differences_only", switch),
-            self._linked("rocm", Chips("ROCm", _rocm_options(rocm))),
+            self._linked("rocm", Chips("ROCm", rocm_options(rocm))),
         ]
         self._search = ipywidgets.Text(description="Search", placeholder="such as removed mfma")
         self._steps = Chips("Step", {})
@@ -103,12 +105,8 @@ class Comparer(View):
         # A search that went along to the next section would hide its rows.
         self._on_input(sections, lambda name: self._update(section=name, search=""))
         self._start(
-            [self._linked("targets", _picker())],
-            [
-                sections,
-                *self._overview_controls,
-                self._linked("search", self._search),
-            ],
+            [self._linked("targets", target_picker())],
+            [sections, *self._overview_controls, self._linked("search", self._search)],
             [self._steps],
             below=[
                 self._linked("selected", self._rows),
@@ -156,7 +154,7 @@ class Comparer(View):
 
     def _report_code(self) -> str:
         options = {"rocm": self.rocm, "differences_only": self.differences_only or None}
-        return call("side_by_side", list(map(_Code, self._sides())), **options)
+        return call("side_by_side", list(map(_as_argument, self._sides())), **options)
 
     def _python(self) -> Markup:
         """The overview shows several tables, of which `frame` is only one."""
@@ -179,7 +177,7 @@ class Comparer(View):
         if lack and section != "hazards":
             raise IsalabError(lack)
         frame = getattr(compare(*pairs[step]), section)
-        line, total = f"{call('compare', *map(_Code, pairs[step]))}.{section}", len(frame)
+        line, total = f"{call('compare', *map(_as_argument, pairs[step]))}.{section}", len(frame)
         reach = frame.attrs.get("reach")
         if self.search.strip():
             frame, line = search(frame, self.search), f"isalab.search({line}, {self.search!r})"
@@ -213,14 +211,9 @@ class Comparer(View):
         return self._shown.body + self._static
 
 
-class _Code:
-    """Prints as Python. The user's own instruction set is `isa` there."""
-
-    def __init__(self, side: IsaLike) -> None:
-        self._side = side
-
-    def __repr__(self) -> str:
-        return "isa" if isinstance(self._side, Isa) else repr(self._side)
+def _as_argument(side: IsaLike) -> object:
+    """In the Python line, the user's own instruction set is called `isa`."""
+    return Code("isa") if isinstance(side, Isa) else side
 
 
 def _summary(section: str, rows: list[Row], total: int) -> str:
@@ -228,35 +221,3 @@ def _summary(section: str, rows: list[Row], total: int) -> str:
         return f"Changes that give no error: {total}. Press a mnemonic to draw it."
     cut = f" The first {deep_report.MOST_ROWS} are listed." * (len(rows) > deep_report.MOST_ROWS)
     return f"{deep_report.tally(rows)}.{cut} Press a name to draw it." if rows else ""
-
-
-def _picker() -> Picker:
-    groups = {
-        f"{found.vendor} {found.name}": [
-            *sorted(found.targets),
-            *(device.name for device in devices_of(*found.targets)),
-        ]
-        for found in architectures()
-    }
-    presets = {
-        "CDNA generations": [found.targets[0] for found in architectures() if found.name.startswith("CDNA")],
-        "RDNA generations": [found.targets[0] for found in architectures() if found.name.startswith("RDNA")],
-        "NVIDIA targets": [
-            name for found in architectures() if found.vendor == "NVIDIA" for name in found.targets
-        ],
-        "All AMD targets": [
-            name for found in architectures() if found.vendor == "AMD" for name in sorted(found.targets)
-        ],
-    }
-    return Picker("Compare", groups, presets)
-
-
-def _rocm_options(chosen: RocmLike) -> dict[Any, str]:
-    """One choice for each stretch of versions over which Tensile's table stays the same."""
-    options: dict[Any, str] = {}
-    for step in rocm_steps():
-        major, minor = map(int, step.split("."))
-        before = f"{major}.{minor - 1}" if minor else f"{major - 1}.9"
-        options[before] = f"before {step}"
-    options[None] = f"{rocm_steps()[-1]} and later"
-    return options if chosen in options else options | {chosen: str(chosen)}

@@ -15,6 +15,7 @@ from isalab.porting.encoding_changes import encoding_pairs, encodings_by_name
 from isalab.porting.names import phantoms, replacement, vocabulary
 from isalab.porting.subjects import Subject
 from isalab.views.bit_diagram import diagram
+from isalab.views.encoding_readings import caption
 from isalab.views.layout_picture import Picture, picture
 
 Example = tuple[Subject, str | None, str | None]  # Where, the mnemonic if it has one, and the encoding.
@@ -67,5 +68,6 @@ def _reading(side: Subject, mnemonic: str | None, encoding: str | None) -> Marku
         frame = fields(encode(mnemonic, side.isa, **({"encoding": encoding} if encoding else {})), side.isa)
     except IsalabError as error:
         return macros("comparer").lack(f"No diagram for {side.name}: {error}")
-    where = f"{side.name}: {frame.attrs['encoding']}, {frame['bits'].sum() // 8} bytes"
-    return macros("comparer").reading(frame.attrs["text"], where, diagram(frame_rows(frame)))
+    return macros("comparer").reading(
+        frame.attrs["text"], caption(side.name, frame), diagram(frame_rows(frame))
+    )

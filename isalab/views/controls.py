@@ -11,8 +11,8 @@ from isalab.folders import widget_source
 
 
 def script(name: str) -> str:
-    """One of the scripts in `widgets/`, with `ownKeys` in scope."""
-    return widget_source("keys.js") + widget_source(name)
+    """One of the scripts in `widgets/`, after the functions that they share."""
+    return widget_source("prelude.js") + widget_source(name)
 
 
 def reveal(is_shown: object, *controls: ipywidgets.Widget) -> None:
@@ -44,7 +44,7 @@ class NamedRows(anywidget.AnyWidget):
 class Picker(anywidget.AnyWidget):
     """An ordered choice of names from a long, grouped list."""
 
-    _esm = widget_source("picker.js")
+    _esm = script("picker.js")
     label = traitlets.Unicode().tag(sync=True)
     groups = traitlets.List[Any]().tag(sync=True)
     presets = traitlets.Dict().tag(sync=True)

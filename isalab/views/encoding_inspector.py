@@ -1,42 +1,38 @@
 """The encoding inspector."""
 
 import re
+import warnings
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import ipywidgets
-import pandas as pd
 import traitlets
 from markupsafe import Markup
 
 import isalab
-from isalab.errors import IsalabError
-from isalab.frames import Row, frame_rows
+from isalab.errors import IsalabError, IsalabWarning
 from isalab.machine_code.assembler.advice import AssemblyError
 from isalab.machine_code.assembling import assembled, is_assembly
 from isalab.machine_code.bundled import IsaLike, find_isa, isa_targets
 from isalab.machine_code.decode import decode
 from isalab.machine_code.encoding import encode, with_field
-from isalab.machine_code.fields import all_fields, fields, nearest_form
 from isalab.machine_code.hex_input import CodeLike, as_bytes, as_hex
 from isalab.machine_code.instruction import LONGEST, from_bytes
 from isalab.machine_code.isa import Isa
-from isalab.machine_code.registers import as_runs
 from isalab.markup import block, macros
-from isalab.plots.geometry.bit_fields import ROLES, role_of
-from isalab.summaries import summary
 from isalab.views.base import Shown, View
-from isalab.views.bit_diagram import ClickableBits, diagram
+from isalab.views.bit_diagram import ClickableBits
 from isalab.views.controls import Chips, reveal
+from isalab.views.encoding_readings import SHOWN_IF_INVALID, reading
+from isalab.views.python_line import Code, call
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
     from matplotlib.figure import Figure
 
 _MOST_LISTED = 500
-_SHOWN_IF_INVALID = 12  # Bytes: enough to flip an instruction back to life.
 
 
 class EncodingInspector(View):
@@ -54,7 +50,7 @@ class EncodingInspector(View):
 
     Example:
         >>> isalab.views.EncodingInspector("v_add_f32 v1, s2, v3", "gfx942", "gfx1100").code
-        "isalab.fields('02020602', 'gfx942')"
+        "isalab.fields('0x02020602', 'gfx942')"
     """
 
     machine_code = traitlets.Any().tag(state=True)
@@ -125,18 +121,21 @@ class EncodingInspector(View):
     def _replace(self, machine_code: str, offset: int = 0) -> None:
         self._update(machine_code=machine_code, offset=offset)
 
-    def _data(self, isa: Isa) -> bytes:
-        """Assembly stays assembly, so that another target gives the same instruction's bits there."""
+    def _data(self, isa: Isa) -> tuple[bytes, list[str]]:
+        """The bytes, and what had to be assumed to read them."""
+        # Assembly stays assembly, so that another target gives the same instruction's bits there.
         if is_assembly(self.machine_code):
-            return assembled(self.machine_code, isa, self._wave(isa))[0]
-        return as_bytes(self.machine_code, self.order)
+            return assembled(self.machine_code, isa, self._wave(isa))[0], []
+        with warnings.catch_warnings(record=True, action="always", category=IsalabWarning) as caught:
+            data = as_bytes(self.machine_code, self.order)
+        return data, [_naming_controls(each.message) for each in caught]
 
     def _edit(self, change: Callable[[bytes, Isa], bytes]) -> None:
         """Puts other bytes in place of the instruction that is shown."""
         isa = find_isa(self.target)
-        data = self._data(isa)
+        data, _ = self._data(isa)
         found = from_bytes(data[self.offset :][:LONGEST], isa, isa.wave_sizes[0])
-        end = self.offset + (found.size if found else _SHOWN_IF_INVALID)
+        end = self.offset + (found.size if found else SHOWN_IF_INVALID)
         edited = data[: self.offset] + change(data[self.offset : end], isa) + data[end:]
         self._replace(as_hex(edited, self.order), self.offset)
 
@@ -156,10 +155,9 @@ class EncodingInspector(View):
 
     def _on_flip(self, click: list[int]) -> None:
         def flipped(code: bytes, _: Isa) -> bytes:
+            word = int.from_bytes(code, "little") ^ 1 << click[0]
             # A click can arrive after the instruction has shrunk.
-            return ((int.from_bytes(code, "little") ^ 1 << click[0]) % (1 << 8 * len(code))).to_bytes(
-                len(code), "little"
-            )
+            return (word % (1 << 8 * len(code))).to_bytes(len(code), "little")
 
         with suppress(IsalabError):
             self._edit(flipped)
@@ -182,7 +180,7 @@ class EncodingInspector(View):
             control.value = (chosen.target or chosen) if chosen else ""
         self._mnemonic.options = list(dict.fromkeys(row.mnemonic for row in isa.descriptions))
         reveal(isa.wave_sizes == (32, 64), self._waves)
-        data = self._data(isa)
+        data, doubts = self._data(isa)
         if not 0 <= self.offset < len(data):
             raise IsalabError(
                 f"There is no byte at offset {self.offset}."
@@ -190,22 +188,21 @@ class EncodingInspector(View):
                 else "Type an instruction, or paste some hex."
             )
         rest, is_cut = data[self.offset :], self._list(data, isa)
-        frame, reading = self._reading(rest, isa, is_editable=True)
+        frame, drawn = reading(rest, isa, self._wave(isa), is_editable=True)
         self._text.value = frame.attrs.get("text", "")
         if is_assembly(source):
             self._hex.value = as_hex(data, self.order)
-        self._readings = macros("parts").within(
-            "readings", reading + (self._reading(rest, other)[1] if other else "")
-        )
+        if other:
+            drawn += reading(rest, other, self._wave(other), is_editable=False)[1]
+        self._readings = macros("parts").within("readings", drawn)
         self._bits.html = block(self._readings)
-        note = macros("encoding_inspector").cut(_MOST_LISTED) if is_cut else Markup()
+        note = macros("parts").notes(doubts, "warning")
+        if is_cut:
+            note += macros("encoding_inspector").cut(_MOST_LISTED)
         if frame.empty:
             return Shown(frame, "", note)
         shown = as_hex(rest[: int(frame["bits"].sum()) // 8])
-        wave = "" if self._wave(isa) is None else f", wave={self.wave}"
-        return Shown(
-            frame, f"isalab.fields({shown!r}, {repr(isa.target) if isa.target else 'isa'}{wave})", note
-        )
+        return Shown(frame, call("fields", shown, isa.target or Code("isa"), wave=self._wave(isa)), note)
 
     def _wave(self, isa: Isa) -> int | None:
         return self.wave if self.wave in isa.wave_sizes else None
@@ -220,38 +217,8 @@ class EncodingInspector(View):
         reveal(len(rows) > 1, self._listing)
         return len(rows) > _MOST_LISTED
 
-    def _reading(self, data: bytes, isa: Isa, is_editable: bool = False) -> tuple[pd.DataFrame, Markup]:
-        parts = macros("encoding_inspector")
-        try:
-            frame = fields(data, isa, wave=self._wave(isa))
-        except IsalabError as error:
-            return pd.DataFrame(), parts.invalid(error, diagram(_bare_fields(data, isa)))
-        rows = frame_rows(frame)
-        where = f"{isa.name}: {frame.attrs['encoding']}, {frame['bits'].sum() // 8} bytes"
-        listed = [
-            (row, ROLES[role_of(row["field"])][1])
-            for row in rows
-            if row["value"] or role_of(row["field"]) != "unassigned"
-        ]
-        found = (
-            from_bytes(data[:LONGEST], isa, self._wave(isa) or isa.wave_sizes[0])
-            if isa.can_assemble
-            else None
-        )
-        used = [("Reads", as_runs(found.reads)), ("Writes", as_runs(found.writes))] if found else []
-        return frame, parts.reading(
-            frame.attrs["text"],
-            where,
-            diagram(rows),
-            listed,
-            found,
-            found and summary(found.mnemonic),
-            used,
-            is_editable,
-        )
-
     def _fail(self, error: IsalabError) -> None:
-        self._readings, message = Markup(), re.sub("Pass order=.*", "Choose under “Digits are”.", str(error))
+        self._readings, message = Markup(), _naming_controls(error)
         if isinstance(error, AssemblyError):
             self._readings = macros("encoding_inspector").refused(error)
             message = f"{error.reason[:1].upper()}{error.reason[1:]}."
@@ -263,21 +230,5 @@ class EncodingInspector(View):
         return self._shown.body + self._readings
 
 
-def _bare_fields(data: bytes, isa: Isa) -> list[Row]:
-    """Of invalid bytes: those of the instruction that they come nearest to."""
-    form, shown = nearest_form(data, isa)[0], data[:_SHOWN_IF_INVALID]
-    word = int.from_bytes(data[:LONGEST], "little")
-    if form is None:
-        return [
-            {
-                "field": "unknown",
-                "bit_offset": 0,
-                "bits": 8 * len(shown),
-                "value": int.from_bytes(shown, "little"),
-            }
-        ]
-    own = all_fields(form.encoding, form.encoding.size)
-    return [
-        {"field": field.name, "bit_offset": field.offset, "bits": field.bits, "value": field.of(word)}
-        for field in own
-    ]
+def _naming_controls(message: object) -> str:
+    return re.sub("Pass order=.*", "Choose under “Digits are”.", str(message))

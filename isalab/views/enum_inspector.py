@@ -13,8 +13,9 @@ from isalab.frames import frame_rows
 from isalab.markup import macros
 from isalab.sources.enum_files import read_enum_definitions
 from isalab.sources.paths import PathLike
-from isalab.views.base import Shown, View, call
+from isalab.views.base import Shown, View
 from isalab.views.controls import BitStrip, Chips, reveal
+from isalab.views.python_line import call
 
 
 class EnumInspector(View):

@@ -12,28 +12,30 @@ import traitlets
 
 from isalab.catalog.devices import devices_of
 from isalab.catalog.dtypes import INPUT_DTYPES
-from isalab.catalog.lookup import find_device, one_or_many
+from isalab.catalog.lookup import one_or_many
 from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError, choice
-from isalab.frames import Row, frame_rows
-from isalab.markup import render
-from isalab.plots.geometry.charts import number_text
-from isalab.plots.geometry.gemm import PHASES, roofline, sweep, sweep_sizes, timeline
+from isalab.plots.geometry.gemm import sweep, sweep_sizes
 from isalab.sources.paths import PathLike
 from isalab.throughput.gemm.calibration import could_be_of, gemm_timings
 from isalab.throughput.gemm.devices import GemmDevice, gemm_device, input_dtype
 from isalab.throughput.gemm.estimates import estimate_gemm
-from isalab.throughput.gemm.model import Terms
 from isalab.throughput.gemm.model_configs import example_models
 from isalab.throughput.gemm.setups import find_setup
 from isalab.throughput.gemm.transformer import model_gemms
 from isalab.throughput.sizes import whole_number
-from isalab.views.base import Shown, View, call, canonical
+from isalab.views.base import Shown, View
 from isalab.views.controls import Chips, Picker, reveal
-from isalab.views.device_code import DeviceCode
 from isalab.views.fields import number_field
-from isalab.views.gemm_models import OWN_MODEL, chosen_config, model_body, sizes_text, token_counts
-from isalab.views.svg_charts import charts
+from isalab.views.gemm_bodies import gemm_body, model_body
+from isalab.views.gemm_models import OWN_MODEL, chosen_config, sizes_text, token_counts
+from isalab.views.python_line import Code, call
+from isalab.views.spelling import (
+    Name,
+    OptionalName,
+    canonical,
+    device_name,
+)
 from isalab.views.upload import Upload
 
 _SIZES = {"m": "M", "n": "N", "k": "K", "batch": "Batch"}
@@ -71,13 +73,13 @@ class GemmExplorer(View):
     m = traitlets.Any().tag(state=True)
     n = traitlets.Any().tag(state=True)
     k = traitlets.Any().tag(state=True)
-    dtype = traitlets.Any().tag(state=True)
+    dtype = Name(input_dtype)
     batch = traitlets.Any().tag(state=True)
     block_scaled = traitlets.Any().tag(state=True)
     tile = traitlets.Any().tag(state=True)
     along = traitlets.Any().tag(state=True)
     log = traitlets.Bool().tag(state=True)
-    model = traitlets.Any().tag(state=True)
+    model = OptionalName(lambda name: choice("model", name, (*example_models(), OWN_MODEL)))
     config_text = traitlets.Unicode().tag(state=True)
     tokens = traitlets.Any().tag(state=True)
     tensor_parallel = traitlets.Any().tag(state=True)
@@ -152,15 +154,6 @@ class GemmExplorer(View):
         except IsalabError as error:
             self._fail(error)
 
-    @traitlets.validate("model")
-    def _spell_model(self, proposal: Any) -> str | None:
-        known = (*example_models(), OWN_MODEL)
-        return (
-            None
-            if proposal.value is None
-            else canonical(proposal.value, lambda it: choice("model", it, known))
-        )
-
     @traitlets.validate("devices")
     def _spell_devices(self, proposal: Any) -> list[str]:
         """The trait holds names, which the browser can show. The user's own devices are kept by name."""
@@ -173,17 +166,9 @@ class GemmExplorer(View):
                     name += "*"
                 self._own_devices[name] = replace(device, name=name)
             else:
-                name = (
-                    device
-                    if str(device) in self._own_devices
-                    else canonical(device, lambda it: find_device(it).name)
-                )
+                name = device if str(device) in self._own_devices else canonical(device, device_name)
             names.append(name)
         return list(dict.fromkeys(names))
-
-    @traitlets.validate("dtype")
-    def _spell_dtype(self, proposal: Any) -> str:
-        return canonical(proposal.value, input_dtype)
 
     def _show(self) -> Shown:
         reveal(self.model is None, *self._single)
@@ -207,7 +192,7 @@ class GemmExplorer(View):
             block_scaled=self.block_scaled,
         )
         frame = curve[curve["tokens"] == tokens].reset_index(drop=True)
-        line = call("model_gemms", config, tokens, gpus, device=[DeviceCode(it) for it in devices], **types)
+        line = call("model_gemms", config, tokens, gpus, device=list(map(_as_argument, devices)), **types)
         return Shown(frame, line, model_body(frame, curve, devices, gpus, refusals))
 
     def _show_gemm(self) -> Shown:
@@ -221,30 +206,16 @@ class GemmExplorer(View):
             column, **swept, dtype=self.dtype, block_scaled=self.block_scaled, tile=self.tile
         )
         frame = curve[curve[along] == sizes[along]].reset_index(drop=True)
-        rows = frame_rows(frame)
-        lanes = zip(*map(timeline, rows), strict=True)
-        body = render(
-            "gemm_explorer",
-            rows=rows,
-            refusals=refusals,
-            charts=charts(
-                (roofline(frame), 350),
-                (sweep(curve, self._measured(devices, sizes, along), self.log, sizes[along]), 560),
-            ),
-            lanes=[spans for spans in lanes if any(span.length for span in spans)],
-            phases=PHASES,
-            number=number_text,
-            bound=_bound,
-        )
+        along_chart = sweep(curve, self._measured(devices, sizes, along), self.log, sizes[along])
         options = {
             "batch": None if sizes["batch"] == 1 else sizes["batch"],
             "block_scaled": self.block_scaled or None,
         }
-        names = [DeviceCode(device) for device in devices]
+        names = list(map(_as_argument, devices))
         line = call(
             "estimate_gemm", names, *(sizes[name] for name in "mnk"), self.dtype, **options, tile=self.tile
         )
-        return Shown(frame, line, body)
+        return Shown(frame, line, gemm_body(frame, along_chart, refusals))
 
     @cached_property
     def _timings(self) -> pd.DataFrame:
@@ -282,6 +253,11 @@ def _fields(view: View, labels: Mapping[str, str]) -> ipywidgets.Box:
     return ipywidgets.Box(fields).add_class("isalab-controls")
 
 
-def _bound(row: Row) -> str:
-    largest = max((*Terms._fields, "overhead"), key=lambda term: row[f"{term}_us"])
-    return " ≈ ".join(dict.fromkeys((row["bound"], largest)))
+def _as_argument(device: GemmDevice) -> object:
+    """What gives the device in the Python line."""
+    if device.fits or device.inherited_fits:
+        return Code(call("load_device", f"{device.name.rstrip('*')}.json"))
+    if device == GemmDevice(device.name, device.name):
+        return device.name
+    peaks = device.peak_tflops or None
+    return Code(call("custom_device", device.like, device.name, **device.figures, peak_tflops=peaks))

@@ -1,7 +1,6 @@
 """The instruction browser."""
 
 from collections.abc import Iterable
-from typing import Any
 
 import ipywidgets
 import traitlets
@@ -15,8 +14,13 @@ from isalab.machine_code.search import generations, search_instructions
 from isalab.markup import render
 from isalab.porting.names import phantoms
 from isalab.porting.subjects import Subject
-from isalab.views.base import Shown, View, call, canonical_list, target_name
+from isalab.views.base import Shown, View
 from isalab.views.controls import Picker
+from isalab.views.python_line import call
+from isalab.views.spelling import (
+    Names,
+    target_name,
+)
 
 DEFAULT_TARGETS = ("gfx90a", "gfx942", "gfx950", "gfx1100", "gfx1201", "gfx1250")
 _MOST_ROWS = 200
@@ -37,7 +41,7 @@ class InstructionBrowser(View):
     """
 
     search = traitlets.Unicode().tag(state=True)
-    targets = traitlets.Any().tag(state=True)
+    targets = Names(target_name)
 
     def __init__(
         self,
@@ -51,10 +55,6 @@ class InstructionBrowser(View):
         }
         picker = Picker("Targets", groups, {"Every generation": generations()})
         self._start([self._linked("search", box), self._linked("targets", picker)])
-
-    @traitlets.validate("targets")
-    def _spell_targets(self, proposal: Any) -> list[str]:
-        return canonical_list(proposal.value, target_name)
 
     def _show(self) -> Shown:
         if not self.targets:

@@ -1,7 +1,5 @@
 """The view of `describe`."""
 
-from typing import Any
-
 import ipywidgets
 import traitlets
 
@@ -12,8 +10,10 @@ from isalab.machine_code.bundled import find_isa, isa_targets
 from isalab.machine_code.search import search_instructions
 from isalab.markup import macros, render
 from isalab.summaries import summary
-from isalab.views.base import Shown, View, call, canonical, target_name
+from isalab.views.base import Shown, View
 from isalab.views.controls import NamedRows, reveal
+from isalab.views.python_line import call
+from isalab.views.spelling import Name, target_name
 
 _MOST_MATCHES = 40
 
@@ -33,7 +33,7 @@ class InstructionExplainer(View):
     """
 
     instruction = traitlets.Unicode().tag(state=True)
-    target = traitlets.Any().tag(state=True)
+    target = Name(target_name)
 
     def __init__(
         self, instruction: str = "v_mov_b32 v1, v0 row_shr:1 bound_ctrl:1", target: TargetLike = "gfx942"
@@ -50,10 +50,6 @@ class InstructionExplainer(View):
         self._on_input(self._targets, lambda name: self._update(target=name))
         self._on_input(self._matches, lambda name: self._update(instruction=name))
         self._start([self._linked("instruction", box), self._targets], below=[self._matches])
-
-    @traitlets.validate("target")
-    def _spell_target(self, proposal: Any) -> str:
-        return canonical(proposal.value, target_name)
 
     def _show(self) -> Shown:
         self._targets.value = self.target if self.target in isa_targets() else None

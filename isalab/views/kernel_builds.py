@@ -10,8 +10,8 @@ from isalab.errors import IsalabWarning
 from isalab.frames import frame_rows
 from isalab.kernels.tables import example_kernel
 from isalab.markup import render
-from isalab.views.base import Code, call
 from isalab.views.listings import coloured
+from isalab.views.python_line import Code, call
 from isalab.views.svg_charts import timeline_picture
 
 _EXAMPLES = ("gemm_fp8.s", "gemm_fp8_prefetch.s")

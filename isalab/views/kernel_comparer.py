@@ -1,21 +1,24 @@
 """The view of two builds."""
 
-from typing import Any
-
 import ipywidgets
 import traitlets
 
 from isalab.catalog.lookup import TargetLike
-from isalab.errors import IsalabError
+from isalab.errors import IsalabError, choice
 from isalab.markup import render
 from isalab.sources.paths import PathLike
-from isalab.views.base import Shown, View, canonical, target_name
+from isalab.views.base import Shown, View
 from isalab.views.controls import Chips
 from isalab.views.fields import offer, offer_targets, path_box, typed_path
 from isalab.views.kernel_builds import OpenBuilds
+from isalab.views.spelling import (
+    OptionalName,
+    target_name,
+)
 from isalab.views.upload import Upload
 
 _SIDES = ("old", "new")
+_MEASURES = {"changed": "those that changed", "all": "all"}
 
 
 class KernelComparer(View):
@@ -38,7 +41,7 @@ class KernelComparer(View):
 
     old = traitlets.Unicode().tag(state=True, file=True)
     new = traitlets.Unicode().tag(state=True, file=True)
-    target = traitlets.Any().tag(state=True)
+    target = OptionalName(target_name)
     pair = traitlets.Any().tag(state=True)
     measures = traitlets.Any().tag(state=True)
 
@@ -63,13 +66,9 @@ class KernelComparer(View):
         self._on_input(self._targets, lambda name: self._update(target=name or None, pair=None))
         reload = ipywidgets.Button(description="Read again", layout={"width": "auto"})
         reload.on_click(lambda _: self._open())
-        chips = self._linked("measures", Chips("Measures", {"changed": "those that changed", "all": "all"}))
+        chips = self._linked("measures", Chips("Measures", _MEASURES))
         old_row, new_row = map(self._file_row, _SIDES)
         self._start([*old_row, self._targets], [*new_row, reload], [self._menu, chips])
-
-    @traitlets.validate("target")
-    def _spell_target(self, proposal: Any) -> str | None:
-        return canonical(proposal.value, target_name) if proposal.value else None
 
     def _file_row(self, side: str) -> list[ipywidgets.Widget]:
         self._on_input(self._boxes[side], lambda text: self._open(**{side: typed_path(text)}))
@@ -93,7 +92,8 @@ class KernelComparer(View):
         offer(self._menu, builds.labels, number := builds.labels[0][1] if self.pair is None else self.pair)
         if type(number) is not int or number not in kernels.index:
             raise IsalabError(f"There is no kernel {number!r}: the last is {len(kernels) - 1}.")
-        query = f"pair == {number}" + " and changed" * (self.measures != "all")
+        is_all = choice("choice of measures", self.measures, _MEASURES) == "all"
+        query = f"pair == {number}" if is_all else f"pair == {number} and changed"
         frame = builds.frame.query(query).sort_values("worse", ascending=False, kind="stable")
         code = f"{builds.code}.query({query!r}).sort_values('worse', ascending=False, kind='stable')"
         values = {"kernels": kernels, "own": kernels.loc[number], "errors": builds.errors}

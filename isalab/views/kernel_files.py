@@ -12,7 +12,7 @@ from isalab.analysis.profile import KernelProfile, profile_kernel
 from isalab.errors import IsalabError, IsalabWarning
 from isalab.kernels.tables import example_kernel, read_kernels
 from isalab.porting.port_check import FINDINGS, check_port
-from isalab.views.base import Code, call
+from isalab.views.python_line import Code, call
 
 # Of the other kernels of a file. Past this, checking them all would keep the view waiting for seconds.
 _QUICK_INSTRUCTIONS = 60_000

@@ -1,7 +1,5 @@
 """The kernel viewer."""
 
-from typing import Any
-
 import ipywidgets
 import pandas as pd
 import traitlets
@@ -18,11 +16,15 @@ from isalab.machine_code.bundled import isa_targets
 from isalab.markup import block, macros, render
 from isalab.sources.paths import PathLike
 from isalab.throughput.occupancy import LIMITS
-from isalab.views.base import Shown, State, View, canonical, target_name
+from isalab.views.base import Shown, State, View
 from isalab.views.controls import Chips, reveal
 from isalab.views.fields import number_field, offer, offer_targets, path_box, typed_path
 from isalab.views.kernel_files import KernelFile
 from isalab.views.listings import coloured
+from isalab.views.spelling import (
+    OptionalName,
+    target_name,
+)
 from isalab.views.svg_charts import timeline_picture
 from isalab.views.upload import Upload
 
@@ -64,9 +66,9 @@ class KernelViewer(View):
     """
 
     path = traitlets.Unicode().tag(state=True, file=True)
-    target = traitlets.Any().tag(state=True)
+    target = OptionalName(target_name)
     kernel = traitlets.Any().tag(state=True)
-    to = traitlets.Any().tag(state=True)
+    to = OptionalName(target_name)
     rows = traitlets.Any().tag(state=True)
     page = traitlets.Any().tag(state=True)
     loop = traitlets.Any().tag(state=True)
@@ -141,10 +143,6 @@ class KernelViewer(View):
         # Each row of controls stands above the part that it changes.
         styles, file, kernel_row, timing, listing, *rest = self.children
         self.children = [styles, file, kernel_row, self._parts[0], timing, self._parts[1], listing, *rest]
-
-    @traitlets.validate("target", "to")
-    def _spell_target(self, proposal: Any) -> str | None:
-        return canonical(proposal.value, target_name) if proposal.value else None
 
     def _choose(self, name: str, value: object) -> None:
         self._update(**_RESET_BY.get(name, {}) | {name: None if value == "" else value})

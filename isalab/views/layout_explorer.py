@@ -15,7 +15,7 @@ from isalab.markup import block, macros
 from isalab.matrix.configuration import Configuration
 from isalab.matrix.modifiers import NAMES, whole_numbers
 from isalab.matrix.operations import Operation, find_operation
-from isalab.views.base import Shown, State, View, call, canonical, target_name
+from isalab.views.base import Shown, State, View
 from isalab.views.controls import Chips, reveal
 from isalab.views.layout_choices import (
     NAME_PARTS,
@@ -28,6 +28,12 @@ from isalab.views.layout_choices import (
 )
 from isalab.views.layout_page import layout_page
 from isalab.views.layout_picture import LinkedPictures, drawn
+from isalab.views.python_line import call
+from isalab.views.spelling import (
+    Name,
+    OptionalName,
+    target_name,
+)
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -61,11 +67,11 @@ class LayoutExplorer(View):
     """
 
     instruction = traitlets.Any().tag(state=True)
-    target = traitlets.Any().tag(state=True)
+    target = Name(target_name)
     operand = traitlets.Any().tag(state=True)
     wave = traitlets.Any().tag(state=True)
     order = traitlets.Any().tag(state=True)
-    versus = traitlets.Any().tag(state=True)
+    versus = OptionalName(target_name)
     element = traitlets.Any().tag(state=True)
     modifiers = traitlets.Dict().tag(state=True)
 
@@ -126,10 +132,6 @@ class LayoutExplorer(View):
         """The operand of the first target, as a matplotlib figure."""
         figure: Figure = isalab.plots.layout(self.frame, ax)
         return figure
-
-    @traitlets.validate("target", "versus")
-    def _spell_target(self, proposal: Any) -> str | None:
-        return None if proposal.value is None else canonical(proposal.value, target_name)
 
     def _settings(self) -> State:
         settings = super()._settings()

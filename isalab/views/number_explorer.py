@@ -22,8 +22,13 @@ from isalab.numerics.lookup import FP8_FORMATS, all_formats, number_format
 from isalab.numerics.readings import same_width, target_readings
 from isalab.numerics.typed import Typed, parse_value
 from isalab.plots.geometry.number_line import arrange_line, legible_count
-from isalab.views.base import Shown, State, View, call, canonical_list, target_name
+from isalab.views.base import Shown, State, View
 from isalab.views.controls import BitStrip, Picker, reveal
+from isalab.views.python_line import call
+from isalab.views.spelling import (
+    canonical_list,
+    target_name,
+)
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

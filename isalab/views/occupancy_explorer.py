@@ -14,9 +14,14 @@ from isalab.throughput.capacities import capacities
 from isalab.throughput.occupancy import RESOURCES, occupancy
 from isalab.throughput.occupancy_tables import occupancies, occupancy_steps
 from isalab.throughput.sizes import flag, whole_number
-from isalab.views.base import Shown, View, call, canonical_list, target_name
+from isalab.views.base import Shown, View
 from isalab.views.controls import Chips, Picker
 from isalab.views.fields import number_field
+from isalab.views.python_line import call
+from isalab.views.spelling import (
+    Names,
+    target_name,
+)
 from isalab.views.svg_charts import charts
 
 _FIELDS = {
@@ -50,7 +55,7 @@ class OccupancyExplorer(View):
         [4, 10]
     """
 
-    targets = traitlets.Any().tag(state=True)
+    targets = Names(target_name)
     resource = traitlets.Any().tag(state=True)
     vgprs = traitlets.Any().tag(state=True)
     agprs = traitlets.Any().tag(state=True)
@@ -91,10 +96,6 @@ class OccupancyExplorer(View):
                 self._linked("cu_mode", Chips("RDNA mode", {False: "WGP", True: "CU"})),
             ],
         )
-
-    @traitlets.validate("targets")
-    def _spell_targets(self, proposal: Any) -> list[str]:
-        return canonical_list(proposal.value, target_name)
 
     def _show(self) -> Shown:
         resource = choice("resource", self.resource, RESOURCES)

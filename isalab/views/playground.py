@@ -20,10 +20,15 @@ from isalab.frames import frame_rows
 from isalab.kernels.program import Program
 from isalab.markup import macros, render, stylesheet
 from isalab.summaries import summary
-from isalab.views.base import Shown, View, call, canonical, target_name
+from isalab.views.base import Shown, View
 from isalab.views.controls import Chips, reveal, script
 from isalab.views.playground_examples import EXAMPLE_NAMES, example_text
 from isalab.views.playground_panels import exec_cells, memory_panels, scalar_cells, vector_panels
+from isalab.views.python_line import call
+from isalab.views.spelling import (
+    Name,
+    target_name,
+)
 
 Note = tuple[int, str, str]  # A line, a severity and a message.
 _OWN = "Your own"
@@ -61,7 +66,7 @@ class Playground(View):
     """
 
     text = traitlets.Any().tag(state=True)
-    target = traitlets.Any().tag(state=True)
+    target = Name(target_name)
     wave = traitlets.Any().tag(state=True)
     steps = traitlets.Any().tag(state=True)
     breakpoints = traitlets.Any().tag(state=True)
@@ -104,10 +109,6 @@ class Playground(View):
             ipywidgets.Box([self._editor, body]).add_class("isalab-beside"),
             footer,
         ]
-
-    @traitlets.validate("target")
-    def _spell_target(self, proposal: Any) -> str:
-        return canonical(proposal.value, target_name)
 
     @traitlets.validate("breakpoints")
     def _as_lines(self, proposal: Any) -> list[int]:

@@ -7,7 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from isalab.markup import macros, render
-from isalab.plots.geometry.charts import Axis, Chart, Point, Series, number_text
+from isalab.plots.geometry.charts import Axis, Chart, Point, Series, short_number
 from isalab.plots.geometry.timeline import COLOURS, timeline_chart
 
 _LEFT, _RIGHT, _TOP, _BOTTOM = 62, 14, 6, 42
@@ -80,5 +80,7 @@ class _Drawing:
         for css, points in (("measured", series.measured), ("mark", series.marks)):
             who = series.label + ", measured" * (css == "measured")
             for x, y in points:
-                tip = f"{who}. {self.chart.x.label}: {number_text(x)}; {self.chart.y.label}: {number_text(y)}"
+                tip = (
+                    f"{who}. {self.chart.x.label}: {short_number(x)}; {self.chart.y.label}: {short_number(y)}"
+                )
                 yield css, self.path([(x, y)]) + _MARKERS[series.marker], tip

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterable
 from functools import partial
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import traitlets
 
 import isalab
 from isalab.catalog.devices import all_devices, devices_of
 from isalab.catalog.dtypes import INPUT_DTYPES, find_dtype
-from isalab.catalog.lookup import find_device
 from isalab.catalog.targets import architectures
 from isalab.errors import IsalabError, choice
 from isalab.frames import Row
 from isalab.markup import render
 from isalab.plots.geometry.bars import MEASURES, arrange
 from isalab.throughput.peaks import peaks
-from isalab.views.base import Shown, View, call, canonical_list
+from isalab.views.base import Shown, View
 from isalab.views.controls import Chips, Picker
+from isalab.views.python_line import call
+from isalab.views.spelling import (
+    Names,
+    device_name,
+)
 from isalab.words import plain
 
 if TYPE_CHECKING:
@@ -45,8 +49,8 @@ class ThroughputExplorer(View):
         [1307.0, 2517.0]
     """
 
-    devices = traitlets.Any().tag(state=True)
-    dtypes = traitlets.Any().tag(state=True)
+    devices = Names(device_name)
+    dtypes = Names(lambda name: find_dtype(name).dtype)
     sparse = traitlets.Bool(allow_none=True).tag(state=True)
     measure = traitlets.Any().tag(state=True)
     by = traitlets.Any().tag(state=True)
@@ -78,14 +82,6 @@ class ThroughputExplorer(View):
         """What the view shows, as a matplotlib figure."""
         figure: Figure = isalab.plots.peaks(self.frame, ax, measure=self.measure)
         return figure
-
-    @traitlets.validate("devices")
-    def _spell_devices(self, proposal: Any) -> list[str]:
-        return canonical_list(proposal.value, lambda name: find_device(name).name)
-
-    @traitlets.validate("dtypes")
-    def _spell_dtypes(self, proposal: Any) -> list[str]:
-        return canonical_list(proposal.value, lambda name: find_dtype(name).dtype)
 
     def _take_types(self, pressed: list[str]) -> None:
         """From all types, one press shows one type. Releasing the last shows all again."""

@@ -10,13 +10,13 @@ import anywidget
 import traitlets
 
 from isalab.errors import IsalabError
-from isalab.folders import widget_source
+from isalab.views.controls import script
 
 
 class Upload(anywidget.AnyWidget):
     """Keeps the latest file in a temporary folder, for as long as the widget lives."""
 
-    _esm = widget_source("upload.js")
+    _esm = script("upload.js")
     max_bytes = traitlets.Int(256 * 2**20).tag(sync=True)
 
     def __init__(self, take: Callable[[Path], None], fail: Callable[[IsalabError], None]) -> None:

@@ -33,6 +33,7 @@ def words(view):
     ("view", "settings", "expected"),
     [
         (views.EncodingInspector, {"machine_code": "0a00cdd302091a0c"}, "Choose under “Digits are”"),
+        (views.EncodingInspector, {"machine_code": "000081bf"}, "memory order. Choose under “Digits are”"),
         (views.OccupancyExplorer, {"lds_bytes": 10**7}, "10,000,000 bytes of LDS"),
         (views.OccupancyExplorer, {"lds_bytes": "x"}, "LDS bytes must be a whole number"),
         (views.OccupancyExplorer, {"workgroup_size": 0}, "Workgroup size must be"),

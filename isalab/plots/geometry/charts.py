@@ -66,7 +66,7 @@ class Chart:
     note: str = ""
 
 
-def number_text(value: float) -> str:
+def short_number(value: float) -> str:
     return f"{value:,.0f}" if 100 <= value < 1e9 else f"{value:.3g}"
 
 
@@ -77,7 +77,7 @@ def linear_axis(label: str, high: float, low: float = 0, *, binary: bool = False
     steps = [2.0**power for power in range(64)] if binary else [decade * factor for factor in (1, 2, 5, 10)]
     step = next(step for step in steps if span / step <= 8.5)
     ticks = [step * count for count in range(ceil(low / step), floor((low + span) / step) + 1)]
-    return Axis(label, low, low + span, False, {tick: number_text(tick) for tick in ticks})
+    return Axis(label, low, low + span, False, {tick: short_number(tick) for tick in ticks})
 
 
 def log_axis(label: str, low: float, high: float, base: int = 10) -> Axis:
@@ -88,7 +88,7 @@ def log_axis(label: str, low: float, high: float, base: int = 10) -> Axis:
             factor * 10.0**power for power in range(powers.start - 1, powers.stop) for factor in (1, 2, 5)
         )
         ticks = [tick for tick in between if low <= tick <= high]
-    return Axis(label, low, high, True, {tick: number_text(tick) for tick in ticks})
+    return Axis(label, low, high, True, {tick: short_number(tick) for tick in ticks})
 
 
 def staircase(steps: pd.DataFrame, marks: dict[str, Point] | None = None) -> Chart:

@@ -1,4 +1,4 @@
-"""Arranges estimates as a roofline, a sweep and a timeline, for the plots and the view alike."""
+"""Arranges estimates as a roofline, a sweep and spans of time, for the plots and the view alike."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -36,7 +36,7 @@ class Span:
     is_hidden: bool  # Behind the slowest of the terms that overlap.
 
 
-def timeline(row: Row) -> list[Span]:
+def time_spans(row: Row) -> list[Span]:
     """The spans that are not hidden add up to the time."""
     slowest = max(OVERLAPPING, key=lambda term: row[f"{term}_us"])
     spans, now = [], 0.0

@@ -13,8 +13,11 @@ from isalab.machine_code.bundled import find_isa
 from isalab.machine_code.hex_input import as_bytes, as_hex
 from isalab.matrix.operations import find_operation
 from isalab.sources.hex.listings import LISTINGS
-from isalab.views.base import State, target_name
+from isalab.views.base import State
 from isalab.views.catalog_browser import whole_table
+from isalab.views.spelling import (
+    target_name,
+)
 from isalab.views.workbench.find_values import in_format
 from isalab.views.workbench.query import Query, Route, in_instructions, in_table
 from isalab.words import without_suffixes

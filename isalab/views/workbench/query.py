@@ -7,7 +7,10 @@ from dataclasses import dataclass, field
 from isalab.catalog.lookup import canonical_name
 from isalab.errors import IsalabError
 from isalab.machine_code.search import generations
-from isalab.views.base import State, target_name
+from isalab.views.base import State
+from isalab.views.spelling import (
+    target_name,
+)
 
 _FILLERS = {"on", "as", "in", "of", "to", "vs", "vs.", "and", "→", "->"}
 _LONGEST_DEVICE = 5  # Words, as in AMD Radeon RX 7900 XTX.

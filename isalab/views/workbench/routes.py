@@ -14,7 +14,8 @@ from isalab.errors import IsalabError, IsalabWarning
 from isalab.views.catalog_browser import TABLES, TAKES_TARGET, whole_table
 from isalab.views.workbench import find_code, find_values
 from isalab.views.workbench.query import Query, Route, in_instructions, in_table, split_targets
-from isalab.views.workbench.tabs import TABS, neighbours
+from isalab.views.workbench.subjects import neighbours
+from isalab.views.workbench.tabs import TABS
 
 _OF_TARGETS = ("targets", "devices")
 

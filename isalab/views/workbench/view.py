@@ -10,8 +10,11 @@ from markupsafe import Markup
 from isalab.catalog.lookup import TargetLike, canonical_name
 from isalab.errors import IsalabError, choice
 from isalab.markup import block, macros
-from isalab.views.base import Shown, State, View, canonical
+from isalab.views.base import Shown, State, View
 from isalab.views.controls import Chips, NamedRows, reveal
+from isalab.views.spelling import (
+    Name,
+)
 from isalab.views.workbench.controls import News, SearchBox, TabStrip, target_menu
 from isalab.views.workbench.links import Link, linked_settings, read_link
 from isalab.views.workbench.panes import Pane
@@ -46,8 +49,8 @@ class Workbench(View):
         'Numbers'
     """
 
-    target = traitlets.Any().tag(state=True)
-    tab = traitlets.Any().tag(state=True)
+    target = Name(canonical_name)
+    tab = Name(lambda name: choice("tab", name, _GROUP_OF))
     search = traitlets.Unicode().tag(state=True)
 
     def __init__(
@@ -98,14 +101,6 @@ class Workbench(View):
 
     def _settings(self) -> State:
         return {"link": self.link}
-
-    @traitlets.validate("target")
-    def _spell_target(self, proposal: Any) -> str:
-        return canonical(proposal.value, canonical_name)
-
-    @traitlets.validate("tab")
-    def _spell_tab(self, proposal: Any) -> str:
-        return canonical(proposal.value, lambda name: choice("tab", name, _GROUP_OF))
 
     def _on_setting(self, change: Any) -> None:
         """A new search is read. So is the one on show, for a new target that it does not overrule."""

@@ -1,3 +1,15 @@
+// What every script of a view has in scope.
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  element.append(...children);
+  return element;
+}
+
+function save(model, trait, value) {
+  model.set(trait, value);
+  model.save_changes();
+}
+
 // Keeps JupyterLab's shortcuts off these keys inside `el`. Others, such as Ctrl+S and Shift+Enter, still work.
 function ownKeys(el, keys) {
   const mine = ({ key, ctrlKey, metaKey, altKey, shiftKey }) =>
