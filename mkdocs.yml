@@ -88,4 +88,5 @@ nav:
       - accuracy.md
   - Contribute:
       - development.md
+      - extending.md
       - data.md

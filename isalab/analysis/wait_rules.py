@@ -14,7 +14,7 @@ Figure = int | dict[int, int]  # One number, or one for each number of passes of
 
 @dataclass(frozen=True, eq=False)
 class Rule:
-    """A row of data/written/wait_states.csv, which docs/data.md explains."""
+    """A row of data/written/wait_states.csv, which docs/extending.md explains."""
 
     name: str
     first: str

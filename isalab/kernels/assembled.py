@@ -39,7 +39,7 @@ def assembled_kernels(
         )
     base = base_target(processor_of(target_id)) or processor_of(target_id)
     isa = find_isa(base if base in isa_targets() else _STAND_IN)
-    wave = 64 if isa.wave_bit(stated_wave(text, isa) or wave) else 32
+    wave = isa.wave_size(stated_wave(text, isa) or wave)
     source, known = as_assembly(text)
     assembly = SourceAssembler(isa, isa.wave_bit(wave), path and path.parent, True, known).assemble(source)
     descriptors = resolved_descriptors(assembly, str(family_of(isa.name)), wave, is_strict=False)

@@ -15,8 +15,7 @@ from isalab.machine_code.isa import Isa
 from isalab.machine_code.stored import aliases_of, isa_targets, mnemonics_of
 from isalab.matrix.lookup import Signature, is_mnemonic, nearest_instruction, signature, spelled_instruction
 from isalab.porting.subjects import Subject
-
-_SUFFIX = re.compile(r"_(e32|e64|sdwa|dpp|e64_dpp)$")
+from isalab.words import without_suffixes
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,11 +57,6 @@ def phantoms(subject: Subject) -> frozenset[str]:
     return frozenset(filter(is_mnemonic, vocabulary(subject).mnemonics - real))
 
 
-def bare(word: str) -> str:
-    """A mnemonic without LLVM's suffix for its encoding."""
-    return _SUFFIX.sub("", word)
-
-
 def instruction_names(mnemonic: str) -> pd.DataFrame:
     """What each target calls an instruction.
 
@@ -80,7 +74,7 @@ def instruction_names(mnemonic: str) -> pd.DataFrame:
         gfx942   ds_read_b64              ()      False
         gfx1201  ds_load_b64  (ds_read_b64,)       True
     """
-    name = bare("".join(str(mnemonic).lower().split()[:1]))
+    name = without_suffixes("".join(str(mnemonic).lower().split()[:1]))
     rows = []
     for target in filter(isa_targets().__contains__, all_targets()):
         subject = Subject(all_targets()[target])

@@ -1,8 +1,14 @@
 """Each figure here was read from a manual's table or from llc's output, and not from isalab's own table."""
 
+import re
+
 import pytest
 
 import isalab
+from isalab.analysis.traits import _PARTS
+from isalab.catalog.bundled import load_rows
+from isalab.catalog.targets import architectures
+from isalab.machine_code.stored import isa_targets, mnemonics_of
 
 F16 = "v_mfma_f32_16x16x16_f16 v[0:3], v[4:5], v[6:7], v[0:3]"
 F16_LONG = "v_mfma_f32_32x32x8_f16 a[0:15], v[4:5], v[6:7], a[0:15]"
@@ -10,6 +16,7 @@ OLD_F16 = "v_mfma_f32_16x16x16f16 a[0:3], v[4:5], v[6:7], a[0:3]"
 F64 = "v_mfma_f64_16x16x4_f64 v[0:7], v[8:9], v[10:11], v[0:7]"
 F8F6F4 = "v_mfma_f32_16x16x128_f8f6f4 v[0:3], "
 WMMA = "v_wmma_f32_16x16x16_f16 v[0:7], "
+FLOAT_ATOMIC = "global_atomic_fmin v[0:1], v2, off"
 USE = "v_add_f32 v20, v0, v0"
 
 
@@ -61,6 +68,7 @@ def faults(text, target):
         ("gfx942", "s_setreg_b32 hwreg(1, 0, 4), s0", "s_getreg_b32 s1, hwreg(1)", 2, "error"),
         ("gfx942", "v_add_f16_sdwa v0, v1, v2 dst_sel:WORD_1", USE, 1, "error"),
         ("gfx950", "v_mov_b32 v0, 0", "v_permlane32_swap_b32 v0, v1", 2, "error"),
+        ("gfx1030", FLOAT_ATOMIC, "s_denorm_mode 15", 3, "warning"),
     ],
 )
 def test_a_pair_needs_exactly_its_wait_states(target, first, second, needed, severity):
@@ -86,6 +94,9 @@ def test_a_pair_needs_exactly_its_wait_states(target, first, second, needed, sev
         ("gfx942", "buffer_store_dwordx4 v[0:3], v8, s[0:3], s4 offen;v_mov_b32 v1, 0"),
         ("gfx942", "s_setreg_b32 hwreg(1, 0, 4), s0;s_getreg_b32 s1, hwreg(4)"),
         ("gfx1030", "v_readfirstlane_b32 s0, v1;global_load_dword v2, v3, s[0:1]"),
+        ("gfx1030", f"{FLOAT_ATOMIC};v_nop;s_denorm_mode 15"),
+        ("gfx1030", f"{FLOAT_ATOMIC};s_waitcnt_vscnt null, 0;s_denorm_mode 15"),
+        ("gfx1030", "global_atomic_add v[0:1], v2, off;s_denorm_mode 15"),
         ("gfx1151", f"v_exp_f32 v0, v1;{USE}"),
         ("gfx1100", f"v_exp_f32 v0, v1;v_exp_f32 v2, v1;v_exp_f32 v3, v1;{USE}"),
         ("gfx1100", f"v_exp_f32 v0, v1;ds_store_b32 v4, v5;{USE}"),
@@ -150,3 +161,21 @@ def test_a_warning_says_what_each_source_says_and_the_audit_lists_it():
     assert "the ISA manual 0, LLVM 22 2" in message
     audit = isalab.audit("gfx942")
     assert audit[audit.subject.str.contains("carry")][["says", "other_says"]].values.tolist() == [["0", "2"]]
+
+
+def test_every_word_of_the_table_means_something(root):
+    """A misspelt term would match nothing, and its rule would be lost without a sign."""
+    guide = (root / "docs/extending.md").read_text(encoding="utf-8")
+    classes = set(re.findall(r"`(\w+)`", guide.partition("| Classes |")[2].partition("\n\n")[0]))
+    conditions = set(
+        re.findall(r"`(\w+)[ `]", guide.partition("| `when` | Holds if")[2].partition("\n\n")[0])
+    )
+    targets = {found.name: found.targets[0] for found in architectures()}
+    for row in load_rows("wait_states"):
+        sets = {isa_targets()[targets[name]]["set"] for name in row["architectures"].split()}
+        mnemonics = "\n".join(name for each in sets for name in mnemonics_of(each))
+        condition, *terms = (row["when"] or "same").split()
+        terms = {term.removeprefix("!") for term in (*terms, *row["first"].split(), *row["second"].split())}
+        idle = [term for term in terms - classes - {"or"} if not re.search(f"(?m)^(?:{term})$", mnemonics)]
+        assert (idle, condition in conditions) == ([], True), row
+        assert {row["first_registers"], row["second_registers"]} <= set(_PARTS), row

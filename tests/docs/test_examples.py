@@ -18,8 +18,9 @@ from tools.amd_xml.whole_target import whole_target
 from tools.sample_inputs import zipped
 
 ROOT = Path(__file__).resolve().parents[2]
-# test_reference.py runs the examples of the reference, from their docstrings.
-PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - {ROOT / "docs/reference.md"})]
+# test_reference.py and test_extending.py run the examples of these.
+ELSEWHERE = {ROOT / "docs/reference.md", ROOT / "docs/extending.md"}
+PAGES = [ROOT / "README.md", *sorted(set(ROOT.glob("docs/*.md")) - ELSEWHERE)]
 SLOW = {"amd_xml", "arithmetic"}
 FLAGS = doctest.NORMALIZE_WHITESPACE | doctest.ELLIPSIS
 # Stand-ins for the files that a page tells its reader to download.

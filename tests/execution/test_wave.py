@@ -24,6 +24,8 @@ OLD = 0xAAAA_BBBB
         ("gfx942", "v_mul_hi_i32_i24 v0, v1, v2", (0x0180_0000, 0x007F_FFFF), 0xFFFF_C000),
         ("gfx942", "v_perm_b32 v0, v1, v2, v3", (0x8765_4321, 0x00AA_BBCC, 0x0B0C_0401), 0xFF00_21BB),
         ("gfx950", "v_bitop3_b32 v0, v1, v2, v3 bitop3:0xca", (0xFF00, 0x1234, 0x5678), 0x1278),
+        ("gfx1010", "v_mac_legacy_f32 v0, v1, v2", (0, INF), OLD),
+        ("gfx1010", "v_mac_legacy_f32 v0, v1, v2", (TWO, OLD), 0xAB80_0CCC),  # 3 × 0xAABBBB is 0x2003331.
         # Halves: gfx9 clears the other half unless the instruction has op_sel, and gfx10 on keeps it.
         ("gfx942", "v_add_f16 v0, v1, v2", (0x3C00, 0x3C00), 0x4000),
         ("gfx942", "v_ashrrev_i16 v0, v1, v2", (4, 0x8000), 0xF800),

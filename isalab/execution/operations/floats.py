@@ -28,6 +28,10 @@ def _zero_wins(a: Array, b: Array) -> Array:
     return np.where((a == 0) | (b == 0), 0, a * b)
 
 
+def _unfused_zero_wins(a: Array, b: Array, c: Array) -> Array:
+    return np.asarray(fp.flushed(_zero_wins(a, b)) + c)
+
+
 def _fma_zero_wins(a: Array, b: Array, c: Array) -> Array:
     return np.where((a == 0) | (b == 0), c, narrow_fma(a, b, c))
 
@@ -96,7 +100,8 @@ define("v_mac_{f16,f32}", "T <- T T *T", _unfused, denormals="flush")
 define("v_mul_{legacy,dx9_zero}_f32", BINARY, _zero_wins, unrounded=_zero_wins)
 define("v_fma_{legacy,dx9_zero}_f32", TERNARY, _fma_zero_wins, unrounded=_fma_zero_wins)
 define("v_fmac_{legacy,dx9_zero}_f32", "T <- T T *T", _fma_zero_wins, unrounded=_fma_zero_wins)
-define("v_mad_legacy_f32", TERNARY, lambda a, b, c: fp.flushed(_zero_wins(a, b)) + c, denormals="flush")
+define("v_mad_legacy_f32", TERNARY, _unfused_zero_wins, denormals="flush")
+define("v_mac_legacy_f32", "T <- T T *T", _unfused_zero_wins, denormals="flush")
 define("v_mullit_f32", TERNARY, _lighting_product)
 define("v_fma_mix_f32 v_fma_mix{lo,hi}_f16", "T <- mix mix mix", narrow_fma, unrounded=narrow_fma)
 
