@@ -36,6 +36,7 @@ def test_a_folder_without_kernels_is_an_error(write):
         read_kernels(write("empty/a.co", "").parent)
 
 
+@pytest.mark.slow
 def test_processes_and_a_users_executor_give_the_same_frame(folder, monkeypatch):
     expected = read_kernels(folder)
     with ThreadPoolExecutor(3) as pool:
@@ -45,6 +46,7 @@ def test_processes_and_a_users_executor_give_the_same_frame(folder, monkeypatch)
     pd.testing.assert_frame_equal(read_kernels(folder), expected)
 
 
+@pytest.mark.slow
 def test_a_dask_cluster(folder, write):
     distributed = pytest.importorskip("distributed")
     write("build/cut.co", b"\x7fELF")

@@ -101,6 +101,7 @@ def test_bundles_plain_compressed_as_text_and_inside_a_library(bundle, compiled,
         )
 
 
+@pytest.mark.slow
 def test_a_host_program_that_clang_builds(compiled, run, write, tmp_path):
     launch = "struct dim3 { unsigned x, y, z; };\n"
     launch += 'extern "C" int hipLaunchKernel(const void*, dim3, dim3, void**, unsigned long, void*);'
@@ -121,6 +122,7 @@ def test_the_triple_that_triton_writes(write):
         assert read_kernels(write("k", contents))["target_id"].item() == "gfx942:xnack-"
 
 
+@pytest.mark.slow
 def test_debians_rocrand(llvm_tool):
     llvm_tool("llvm-readelf")
     library = next(Path("/usr/lib").glob("*/librocrand.so.1"), None)
@@ -228,6 +230,7 @@ def test_damage_never_gives_another_kind_of_error(compiled, write):
     assert outcomes == {True, False}
 
 
+@pytest.mark.slow
 def test_the_example_and_the_table_of_machines_equal_a_rebuild(llvm_tool):
     llvm_tool("clang")
     assert build_example.build() == example_kernel().read_text()

@@ -65,6 +65,7 @@ def test_a_rate_that_was_not_recorded_is_not_called_removed():
     assert matrix.loc["tensor core fp8 -> fp32", "change"] == "added"
 
 
+@pytest.mark.slow
 def test_every_pair_of_architectures_renders_and_mirrors():
     names = isalab.targets().drop_duplicates("architecture").index
     for a, b in itertools.combinations_with_replacement(names, 2):

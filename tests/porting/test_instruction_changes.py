@@ -92,6 +92,7 @@ DPP_PORTS = [
 ]
 
 
+@pytest.mark.slow
 def test_every_replacement_rule_serves_some_port(root):
     ports = [
         (a, b) for a in ("gfx90a", "gfx950", "gfx1010", "gfx1100", "gfx1201", "gfx1250") for b in CDNA + RDNA
@@ -174,6 +175,7 @@ def test_the_names_of_a_mnemonic():
 
 
 @pytest.mark.filterwarnings("ignore:.*rows cannot be decoded")
+@pytest.mark.slow
 def test_an_instruction_set_from_a_file(write, tmp_path):
     xml = whole_target("gfx950", "1.1.1")
     isa = read_isa(write("cdna4.xml", xml))

@@ -119,6 +119,7 @@ def test_resources_on_the_new_target(check):
     assert (row.waves_before, row.waves_per_simd) == (5, 2)
 
 
+@pytest.mark.slow
 def test_a_folder_in_other_processes_keeps_what_it_can_read(write):
     write("all/good.s", example_kernel().read_text())
     folder = write("all/bad.hsaco", b"\x7fELF").parent
