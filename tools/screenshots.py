@@ -1,6 +1,6 @@
-"""Saves a picture of every view, from real JupyterLab.
+"""Saves every picture of the manual: the views from real JupyterLab, the plots, and the app.
 
-python -m tools.screenshots docs/images [--theme "JupyterLab Dark"] [--sidebar]
+python -m tools.screenshots docs/images [--only NAME ...] [--theme "JupyterLab Dark"] [--sidebar]
 """
 
 import argparse
@@ -8,8 +8,10 @@ import shutil
 import tempfile
 from pathlib import Path
 
+import isalab
 from tools.lab_driver import open_app, open_lab
 
+_TALLER_THAN_ANY_VIEW = 2400
 _VIEWS = {
     "comparer": "Comparer()",
     "comparer_hazards": (
@@ -38,6 +40,13 @@ _VIEWS = {
 }
 # A cell for each picture. The browser tests drive the same cells.
 GALLERY = {name: f"isalab.views.{call}" for name, call in _VIEWS.items()}
+_PLOTS = {
+    "accumulation_error": lambda: isalab.plots.accumulation_error(
+        isalab.accumulation_error(["MI300X", "H100 SXM"], "fp8")
+    ),
+    "timeline": lambda: isalab.plots.timeline(isalab.profile_kernel(isalab.example_kernel()).timeline),
+}
+PICTURES = [*GALLERY, *_PLOTS, "app"]
 
 
 def main() -> None:
@@ -45,15 +54,25 @@ def main() -> None:
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
     parser.add_argument("folder", type=Path)
+    parser.add_argument("--only", nargs="+", choices=PICTURES, default=PICTURES, metavar="NAME")
     parser.add_argument("--theme", default="JupyterLab Light")
     parser.add_argument("--sidebar", action="store_true", help="keep it open, which makes the views narrow")
     parser.add_argument("--chromium", default=shutil.which("chromium"))
     options = parser.parse_args()
+    for name in _PLOTS.keys() & options.only:
+        _PLOTS[name]().savefig(options.folder / f"{name}.png", dpi=100)
+    if views := [name for name in GALLERY if name in options.only]:
+        _save_views(views, options)
+    if "app" in options.only:
+        _save_app(options)
+
+
+def _save_views(names: list[str], options: argparse.Namespace) -> None:
     with (
         tempfile.TemporaryDirectory() as scratch,
-        open_lab(options.chromium, Path(scratch), height=1800) as lab,
+        open_lab(options.chromium, Path(scratch), height=_TALLER_THAN_ANY_VIEW) as lab,
     ):
-        lab.open_cells(GALLERY.values())
+        lab.open_cells(GALLERY[name] for name in names)
         if not lab.run_all():
             raise SystemExit("A cell raised.")
         if not options.sidebar:
@@ -61,11 +80,17 @@ def main() -> None:
         lab.set_theme(options.theme)
         lab.page.wait_for_timeout(3000)  # Widgets draw after their cells have finished.
         outputs = lab.page.locator(".jp-OutputArea-output > .isalab-view")
-        for number, name in enumerate(GALLERY):
+        for number, name in enumerate(names):
             outputs.nth(number).screenshot(path=options.folder / f"{name}.png")
         if problems := lab.errors + lab.outside_requests:
             raise SystemExit("\n".join(problems))
-    with tempfile.TemporaryDirectory() as scratch, open_app(options.chromium, Path(scratch)) as app:
+
+
+def _save_app(options: argparse.Namespace) -> None:
+    with (
+        tempfile.TemporaryDirectory() as scratch,
+        open_app(options.chromium, Path(scratch), height=760) as app,
+    ):
         app.page.get_by_text("What do you want to do?").wait_for(timeout=90_000)
         app.page.wait_for_timeout(1000)
         app.page.screenshot(path=options.folder / "app.png")

@@ -6,6 +6,7 @@ import pytest
 
 import isalab
 from isalab.views import CatalogBrowser, Comparer, EnumInspector, ThroughputExplorer
+from tools.screenshots import PICTURES
 
 
 def static(view):
@@ -129,3 +130,7 @@ def test_a_heading_sorts_and_the_page_size_stays():
     view.table, view.page = "formats", 2
     assert static(view).count("<tr>") == 1 + 25
     assert view.frame.index[25] in static(view) and f">{view.frame.index[24]}<" not in static(view)
+
+
+def test_one_command_takes_every_picture_of_the_manual(root):
+    assert sorted(path.stem for path in (root / "docs/images").iterdir()) == sorted(PICTURES)
