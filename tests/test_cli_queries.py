@@ -30,6 +30,7 @@ def run(capsys, write):
     return run
 
 
+@pytest.mark.slow
 def test_each_example_of_the_manual_has_the_same_rows_as_csv_and_json(run, root):
     manual = (root / "docs/command_line.md").read_text(encoding="utf-8")
     examples = re.findall(r"^\| `isalab ((?!lab|notebooks|app|handouts).*?)`", manual, re.MULTILINE)

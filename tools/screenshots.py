@@ -26,7 +26,7 @@ _VIEWS = {
     "arithmetic_explorer": "ArithmeticExplorer()",
     "layout_explorer": "LayoutExplorer()",
     "layout_pair": "LayoutExplorer('v_wmma_f32_16x16x16_f16', 'gfx1100', 'A', versus='gfx1201')",
-    "layout_wgmma": "LayoutExplorer('wgmma.m64n32k16.f32.bf16.bf16', 'H100', element='D[19][5]')",
+    "layout_wgmma": "LayoutExplorer('wgmma.m64n32k16.f32.bf16.bf16', 'H100', element='D[23][7]')",
     "throughput_explorer": "ThroughputExplorer()",
     "gemm_explorer": "GemmExplorer()",
     "gemm_model": "GemmExplorer(model='Qwen3-30B-A3B')",
@@ -89,7 +89,7 @@ def _save_views(names: list[str], options: argparse.Namespace) -> None:
 def _save_app(options: argparse.Namespace) -> None:
     with (
         tempfile.TemporaryDirectory() as scratch,
-        open_app(options.chromium, Path(scratch), height=760) as app,
+        open_app(options.chromium, Path(scratch), height=860) as app,
     ):
         app.page.get_by_text("What do you want to do?").wait_for(timeout=90_000)
         app.page.wait_for_timeout(1000)

@@ -107,7 +107,7 @@ class EncodingInspector(View):
         )
 
     def figure(self, ax: "Axes | None" = None) -> "Figure":
-        """The diagram as a matplotlib figure."""
+        """The diagram as a matplotlib figure. `ax` is the axes to draw on."""
         figure: Figure = isalab.plots.bit_fields(self.frame, ax)
         return figure
 

@@ -45,7 +45,9 @@ class InstructionExplainer(View):
             continuous_update=False,
             layout={"width": "520px"},
         )
-        self._targets = ipywidgets.Dropdown(description="Target", options=list(isa_targets()))
+        self._targets = ipywidgets.Dropdown(
+            description="Target", options=list(isa_targets()), layout={"width": "170px"}
+        )
         self._matches = NamedRows().add_class("isalab")
         self._on_input(self._targets, lambda name: self._update(target=name))
         self._on_input(self._matches, lambda name: self._update(instruction=name))

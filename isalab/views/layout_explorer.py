@@ -105,7 +105,7 @@ class LayoutExplorer(View):
         self._controls = {
             "target": _menu("Target", "230px", targets),
             "family": _menu("Family", "220px"),
-            "instruction": _menu("Instruction", "440px"),
+            "instruction": _menu("Instruction", "420px"),
             "size": _menu("N", "110px"),
             "a_type": _menu("A", "100px"),
             "b_type": _menu("B", "100px"),
@@ -119,7 +119,7 @@ class LayoutExplorer(View):
             ),
             "wave": Chips("Wave", {}),
             "order": Chips("Order", {}),
-        } | {name: _menu(name.upper(), "300px") for name in NAMES}
+        } | {name: _menu(name.upper(), "245px") for name in NAMES}
         for name, control in self._controls.items():
             control.observe(lambda change, name=name: self._choose(name, change.new), "value")
         self._pictures, self._below = LinkedPictures(), ipywidgets.HTML()
@@ -129,7 +129,7 @@ class LayoutExplorer(View):
         self._start(controls[:7], controls[7:11], controls[11:], below=[self._pictures, self._below])
 
     def figure(self, ax: "Axes | None" = None) -> "Figure":
-        """The operand of the first target, as a matplotlib figure."""
+        """The operand of the first target, as a matplotlib figure. `ax` is the axes to draw on."""
         figure: Figure = isalab.plots.layout(self.frame, ax)
         return figure
 

@@ -85,7 +85,9 @@ class Playground(View):
         super().__init__(target=target, wave=wave, steps=steps, breakpoints=breakpoints, show=show)
         self.text = self._examples().get(EXAMPLE_NAMES[0], "") if text is None else text
         self._editor, self._waves = Editor(), Chips("Wave size", {32: "32", 64: "64"})
-        self._targets = ipywidgets.Dropdown(description="Target", options=_runnable_targets())
+        self._targets = ipywidgets.Dropdown(
+            description="Target", options=_runnable_targets(), layout={"width": "170px"}
+        )
         self._chosen = ipywidgets.Dropdown(description="Example", options=[_OWN, *EXAMPLE_NAMES])
         self._on_input(self._editor, self._edit, "text")
         self._on_input(self._editor, lambda lines: self._update(breakpoints=lines), "breakpoints")

@@ -10,7 +10,7 @@ from isalab.markup import macros, render
 from isalab.plots.geometry.charts import Axis, Chart, Point, Series, short_number
 from isalab.plots.geometry.timeline import COLOURS, timeline_chart
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 62, 14, 6, 42
+_LEFT, _RIGHT, _TOP, _BOTTOM = 62, 24, 6, 42
 _CHARACTER_WIDTH = 7
 # Outlines around the origin, for matplotlib's names of markers.
 _MARKERS = {

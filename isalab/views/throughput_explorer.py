@@ -79,7 +79,7 @@ class ThroughputExplorer(View):
         )
 
     def figure(self, ax: "Axes | None" = None) -> "Figure":
-        """What the view shows, as a matplotlib figure."""
+        """What the view shows, as a matplotlib figure. `ax` is the axes to draw on."""
         figure: Figure = isalab.plots.peaks(self.frame, ax, measure=self.measure)
         return figure
 

@@ -61,8 +61,10 @@ def test_assembly_that_names_no_target_opens_once_one_is_chosen(view, write):
     ("view", "settings", "expected"),
     [
         (views.CatalogBrowser, {"table": "formats", "search": "pk32 bf6"}, "1 of 132 rows"),
+        (views.EncodingInspector, {"machine_code": "1"}, "1 digit,"),
         (views.EncodingInspector, {"machine_code": "00 00 80 bf 00", "offset": 4}, "1 of 4 bytes"),
         (views.InstructionBrowser, {"search": "xf32 32x32"}, "1 mnemonic,"),
+        (views.LayoutExplorer, {"instruction": "mma.m16n8k16.s32.s8.s8.s32", "target": "sm_80"}, "1 cycle "),
         (views.OccupancyExplorer, {"targets": ["gfx942"], "lds_bytes": 65536}, "1 of 8"),
         (views.Playground, {"steps": 1}, "1 step done"),
     ],
@@ -80,3 +82,8 @@ def test_every_hazard_is_on_the_page_and_wrong_results_come_first():
     assert "whole" in table.classes  # The browser test checks that such a table does not scroll.
     assert len(risks) == len(view.frame) > 10
     assert risks[0] == "wrong results" and risks == sorted(risks, key=lambda risk: risk == "speed")
+
+
+def test_the_measures_of_two_builds_are_named_in_words():
+    text = page(views.KernelComparer(measures="all")).find_class("findings")[0].xpath(".//tbody//th/text()")
+    assert "VGPRs" in text and [name for name in text if "_" in name] == []
