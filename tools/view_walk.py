@@ -47,6 +47,8 @@ def walk(view: View, chance: random.Random, steps: int) -> Iterator[Gesture]:
         # Most users mend an error where they made it. Otherwise the walk would seldom see an answer.
         if not (has_error(view) and last in possible and chance.random() < 0.8):
             last = chance.choice(list(possible))
+        elif isinstance(last, ipywidgets.Dropdown) and chance.random() < 0.5:  # The first is the plainest.
+            possible[last] = Gesture(f"{last.description}: the first", partial(setattr, last, "index", 0))
         yield possible[last]
 
 

@@ -102,7 +102,7 @@ class KernelViewer(View):
         self._whole = Markup()
         self._box = path_box("Path", "a code object, library, .s file or folder (empty: the example)")
         widths = {
-            "target": 220,
+            "target": 270,
             "kernel": 480,
             "to": 190,
             "loop": 210,
@@ -110,7 +110,12 @@ class KernelViewer(View):
             "waves": 280,
             "page": 190,
         }
-        labels = {"target": "Its target", "to": "Port to", "page": "Rows", "waves": "Waves per SIMD"}
+        labels = {
+            "target": "Target, if it names none",
+            "to": "Port to",
+            "page": "Rows",
+            "waves": "Waves per SIMD",
+        }
         self._menus = {
             name: ipywidgets.Dropdown(
                 description=labels.get(name, name.title()), layout={"width": f"{width}px"}
@@ -153,7 +158,7 @@ class KernelViewer(View):
 
     def _show(self) -> Shown:
         self._box.value, self._chips.value = self.path, self.rows
-        offer_targets(self._menus["target"], "as the file says", self.target)
+        offer_targets(self._menus["target"], "none", self.target)
         offer_targets(self._menus["to"], "no port check", self.to)
         reveal(False, self._scope, self._chips, self._menus["page"], *self._timing)
         if not self._file or self._file.source != (self.path, self.target):
