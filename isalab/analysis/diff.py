@@ -89,9 +89,7 @@ class Builds:
     ) -> None:
         self._progress = progress
         # A view shows a pair's loops right after its measures.
-        self._profile = lru_cache(maxsize=8)(
-            lambda side, number: profile_kernel((self.old, self.new)[side].iloc[number])
-        )
+        self._profile = lru_cache(maxsize=8)(self._new_profile)
         read = [kernels_of(source, target, progress) for source in (old, new)]
         self.errors = read[0].attrs.get("errors", {}) | read[1].attrs.get("errors", {})
         self.old, self.new = (matching(kernels, name, target) for kernels in read)
@@ -132,6 +130,9 @@ class Builds:
 
     def hot_loops(self, number: int) -> pd.DataFrame | None:
         return side_by_side(*profiles) if (profiles := self.profiles(number)) else None
+
+    def _new_profile(self, side: int, number: int) -> KernelProfile:
+        return profile_kernel((self.old, self.new)[side].iloc[number])
 
     def _rows(self, number: int, pair: Pair) -> Iterator[Row]:
         old, new = self.kernels(pair)

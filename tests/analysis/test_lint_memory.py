@@ -154,3 +154,7 @@ def test_advice(text, advice):
 def test_ds_nop_counts_as_in_llc(between, count):
     found = isalab.lint(f"ds_read_b32 v0, v1\n{between}\nv_mov_b32 v5, v0\n", "gfx942")
     assert found.query("severity == 'error'")["fix"].tolist() == [f"s_waitcnt lgkmcnt({count})"]
+
+
+def test_leaving_a_barrier_counts_in_kmcnt():
+    assert isalab.instruction("s_barrier_leave", "gfx1250").memory.counters == ("kmcnt",)
