@@ -139,14 +139,15 @@ def test_ten_reloads_keep_the_state_and_leave_one_kernel(app):
 
 
 def test_long_work_shows_a_sign(app, tmp_path):
-    line = "v_add_f32 v0, v1, v2\n"
+    lines = "".join(f"v_mov_b32 v40, {number}\n" for number in range(15_000))  # Equal lines cost nothing.
     long = tmp_path / "long.s"
-    long.write_text(isalab.example_kernel().read_text().replace("\ts_endpgm", line * 60_000 + "s_endpgm"))
+    long.write_text(isalab.example_kernel().read_text().replace("\ngemm_fp8:", f"\ngemm_fp8:\n{lines}"))
     app.page.get_by_role("tab", name="Kernels").click()
     app.page.get_by_label("Path").fill(str(long))
     app.page.keyboard.press("Enter")
     app.page.wait_for_function("busy.textContent.startsWith('Working')")
     expect(app.page.locator("#busy")).to_be_empty(timeout=90_000)
+    expect(app.view("KernelViewer")).to_contain_text("15,164 instructions")
     assert app.errors == []
 
 
