@@ -56,7 +56,9 @@ def _copy_notebooks(folder: str) -> Path:
     try:
         destination = as_path(folder or ".").resolve()
         destination.mkdir(parents=True, exist_ok=True)
-        for notebook in sorted(NOTEBOOKS.glob("*.ipynb")):
+        for notebook in sorted(
+            NOTEBOOKS.glob("*.ipynb"), key=lambda path: (len(path.stem.split("_")[0]), path)
+        ):
             try:
                 with notebook.open("rb") as original, (destination / notebook.name).open("xb") as copy:
                     shutil.copyfileobj(original, copy)

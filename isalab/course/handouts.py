@@ -1,5 +1,7 @@
 """Exports the tour and the lessons as pages. Jupyter's libraries load only when that is asked for."""
 
+import hashlib
+import json
 import os
 import tempfile
 import warnings
@@ -16,6 +18,11 @@ from isalab.words import counted
 Notebook = Any  # nbformat's NotebookNode, whose attributes are untyped.
 
 _SECONDS_PER_CELL = 300
+# Teachers keep the copies that an earlier release gave them. When a bundled notebook's code changes, its old
+# `_code_digest` goes here, so that those copies still count as isalab's own and are run.
+_EARLIER_CODE = (
+    "e4d3a49e68fa5855ddfe817cbb1e0839a5c44bacb02e2189e2342c4850fd148d",
+)  # The tour, up to 0.2.0.
 
 
 def export_handouts(folder: PathLike, solutions: bool = False, notebooks: PathLike | None = None) -> Path:
@@ -50,8 +57,8 @@ def export_handouts(folder: PathLike, solutions: bool = False, notebooks: PathLi
     found = read_notebooks(NOTEBOOKS if notebooks is None else as_path(notebooks))
     if not solutions:
         found = {path: _for_the_class(path, notebook, lessons) for path, notebook in found.items()}
-    bundled = list(map(_code, lessons))
-    ours = [path for path, notebook in found.items() if _code(notebook) in bundled]
+    bundled = {*map(_code_digest, lessons), *_EARLIER_CODE}
+    ours = [path for path, notebook in found.items() if _code_digest(notebook) in bundled]
     for path in found.keys() - ours:
         _require_outputs(path, found[path])
     try:
@@ -156,7 +163,6 @@ def _read(path: Path) -> Notebook:
     return notebook
 
 
-def _code(notebook: Notebook) -> list[str]:
-    return [
-        cell.source.strip() for cell in notebook.cells if cell.cell_type == "code" and cell.source.strip()
-    ]
+def _code_digest(notebook: Notebook) -> str:
+    sources = [cell.source.strip() for cell in notebook.cells if cell.cell_type == "code"]
+    return hashlib.sha256(json.dumps(list(filter(None, sources))).encode()).hexdigest()

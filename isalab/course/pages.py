@@ -63,10 +63,16 @@ def _cells(notebook: Any, path: Path, links: Mapping[str, str], solutions: bool)
                     yield macros("handout").data(list(table.columns), table.to_numpy(object).tolist())
                 elif name in NEEDS_PYTHON:
                     yield macros("handout").needs_python()
-            yield macros("handout").source(_python(cell.source), is_answer=is_answer_box(cell))
+            yield macros("handout").source(_python(cell.source), is_answer_box(cell), _room(cell))
             yield from (_output(output, path, links) for output in cell.outputs)
             for exercise in found if solutions else ():
                 yield macros("handout").solution(exercise, _python(exercise.solution))
+
+
+def _room(cell: Any) -> int:
+    """The lines that paper leaves for an answer: a few more than the solution adds to the cell."""
+    added = sum(each.solution.count("\n") for each in exercises_in(cell)) - int(cell.source.count("\n"))
+    return min(max(added + 5, 3), 16)
 
 
 def _python(source: str) -> Markup:

@@ -172,7 +172,7 @@ def test_in_a_browser_the_pages_fetch_nothing_and_fit_on_paper(exported, chromiu
     smallest_code = """Math.min(...[...document.querySelectorAll('main pre')]
         .filter(code => code.checkVisibility())
         .map(code => parseFloat(getComputedStyle(code).fontSize) * code.currentCSSZoom * 0.75))"""
-    loose = """[...document.querySelectorAll('.answer, .output, .data, .text h3 ~ *')]
+    loose = """[...document.querySelectorAll('main > .answer, .output, .data, .text h3 ~ *')]
         .filter(part => getComputedStyle(part).breakBefore != 'avoid').length"""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=chromium)

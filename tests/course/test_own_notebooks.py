@@ -2,6 +2,8 @@
 
 import base64
 import copy
+import json
+from pathlib import Path
 
 import lxml.html
 import nbformat
@@ -43,6 +45,13 @@ def test_a_lesson_with_other_prose_is_run(write, export, runs):
     assert "Gleitkommazahlen, ganz kürz" in page.text_content()
     assert len(page.find_class("solution")) == 5
     assert page.xpath("//a/@href") == ["index.html"]  # The next lesson is not there to link to.
+
+
+def test_the_tour_of_an_earlier_release_is_still_run(write, export, runs):
+    sources = json.loads(Path(__file__).with_name("first_tour.json").read_text(encoding="utf-8"))
+    write("mine/tour.ipynb", text_of(*map(new_code_cell, sources)))
+    assert "tour" in export()
+    assert [[cell.source for cell in notebook.cells] for notebook in runs] == [sources]
 
 
 def test_own_code_is_not_run_and_keeps_its_saved_outputs(write, export, runs):

@@ -1,22 +1,20 @@
 """Lesson 9: the LDS and its banks."""
 
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 import isalab
 from isalab.course.assembly import Passed, mark_assembly
 from isalab.course.exercise import Wrong, exercise
-from isalab.course.failures import excerpt, lane_marks, listed
+from isalab.course.failures import excerpt, listed
 from isalab.course.functions import expect_results
-from isalab.course.trials import LANE, LANES, TARGET, Attempt, Step, Trial
-
-if TYPE_CHECKING:
-    from isalab.execution.banks.conflicts import BankConflicts
+from isalab.course.lds_use import bank_cycles, misplaced, require_no_conflict, require_the_lds
+from isalab.course.trials import LANE, LANES, TARGET, Attempt, Trial
 
 _ROW_BYTES = 4 * LANES
 _TILE_BYTES = LANES * _ROW_BYTES
+_MOST_ROWS = 4  # What one instruction covers, if each lane moves four words.
 
 # The solutions differ only in how they find an element's address, v3.
 _FILL = """
@@ -60,17 +58,6 @@ def _both_loops(name: str, stride: int, is_swizzled: bool = False) -> str:
     return f'{name} = """{fill}\n{drain}\n"""'
 
 
-def _require_the_lds(attempt: Attempt) -> None:
-    if not (attempt.accesses("lds", "store") and attempt.accesses("lds", "load")):
-        raise Wrong(
-            "The result is right, but it has to go through the LDS: write it there, and read it back."
-        )
-    if any(
-        (step.addresses[step.active] % 4).any() for step in _lds_steps(attempt) if step.addresses is not None
-    ):
-        raise Wrong("The result is right, but some words lie across two banks.", _misplaced(attempt))
-
-
 @exercise(
     "9.1",
     hints=(
@@ -92,7 +79,7 @@ def _require_the_lds(attempt: Attempt) -> None:
 def reverse_the_lanes(answer: object) -> str:
     def explain(attempt: Attempt, lane: int) -> str:
         source = attempt.trial.given["v1"] == attempt.found[lane]
-        return _misplaced(attempt) or f"That value is from {listed(source)}."
+        return misplaced(attempt) or f"That value is from {listed(source)}."
 
     def trial(seed: int) -> Trial:
         x = np.random.default_rng(seed).permutation(900)[:LANES].astype(np.int32) + 100
@@ -101,57 +88,28 @@ def reverse_the_lanes(answer: object) -> str:
 
     passed = mark_assembly(answer, map(trial, range(3)))
     attempt = passed.attempts[0]
-    _require_the_lds(attempt)
-    if unawaited := _unawaited_read(attempt):
+    require_the_lds(attempt)
+    followed = isalab.lint(f"{attempt.text}v_mov_b32 v1, v1\n", TARGET, progress=False)
+    if (followed["rule"] == "pending load").any():
         raise Wrong(
             "The emulator gets the right result, but on a GPU the read would still be under way at the end. "
             "Wait for it, so that the code after yours can use `v1`.",
-            listing=excerpt(attempt.text, unawaited.line),
+            listing=excerpt(attempt.text, attempt.accesses("lds", "load")[-1].line),
         )
     return passed.doubt
-
-
-def _unawaited_read(attempt: Attempt) -> Step | None:
-    findings = isalab.lint(f"{attempt.text}v_mov_b32 v1, v1\n", TARGET, progress=False)
-    return attempt.accesses("lds", "load")[-1] if (findings["rule"] == "pending load").any() else None
-
-
-def _misplaced(attempt: Attempt) -> str:
-    """Words for an LDS address that cannot be what was meant."""
-    written: dict[int, tuple[int, int]] = {}
-    for step in attempt.accesses("lds", "store", "load"):
-        if step.addresses is None or not step.instruction.mnemonic.endswith(("write_b32", "read_b32")):
-            return ""
-        is_write = "write" in step.instruction.mnemonic
-        for lane, address in zip(LANE[step.active], step.addresses[step.active].tolist(), strict=True):
-            use = f"On line {step.line}, lane {lane} {'writes' if is_write else 'reads'} address {address:,}"
-            if address % 4:
-                return f"{use}. An address counts bytes, so a word's is a multiple of 4."
-            if is_write and address in written:
-                line, other = written[address]
-                return (
-                    f"{use}, which lane {other} has already used on line {line}. Two values cannot share it."
-                )
-            if is_write:
-                written[address] = step.line, lane
-            elif address not in written:
-                return (
-                    f"{use}, which nothing has written. The reads and the writes have to agree on a layout."
-                )
-    return ""
 
 
 def _mark_transpose(answer: object) -> Passed:
     def explain(attempt: Attempt, index: int) -> str:
         row, column = divmod(index, LANES)
         for found in np.argwhere(attempt.trial.given["s[0:1]"] == attempt.found[index]):
-            return _misplaced(attempt) or (
+            return misplaced(attempt) or (
                 f"That is input[{found[0]}][{found[1]}], in place of input[{column}][{row}]. "
                 "Is an element's address the same formula of its row and column in both loops?"
             )
         if not attempt.last_store(index):
             return "The stores need `s[2:3]`, an offset that starts again and advances, and 64 trips."
-        return _misplaced(attempt) or "That value is not from the input. In a store, the offset comes first."
+        return misplaced(attempt) or "That value is not from the input. In a store, the offset comes first."
 
     def trial(seed: int) -> Trial:
         tile = np.random.default_rng(seed).permutation(LANES**2).astype(np.int32).reshape(LANES, LANES)
@@ -164,14 +122,18 @@ def _mark_transpose(answer: object) -> Passed:
     passed = mark_assembly(answer, map(trial, range(2)))
     attempt = passed.attempts[0]
     for step in attempt.accesses("global", "load", "store"):
-        if step.addresses is None or len(set(step.addresses[step.active] // _ROW_BYTES)) > 4:
+        if step.addresses is None or len(set(step.addresses[step.active] // _ROW_BYTES)) > _MOST_ROWS:
             raise Wrong(
                 f"The result is right, but on line {step.line} the lanes are scattered over memory. Let each "
                 "`global_` instruction move a row, and turn the tile in the LDS.",
                 listing=excerpt(attempt.text, step.line),
             )
-    _require_the_lds(attempt)
+    require_the_lds(attempt)
     return passed
+
+
+def _remark(passed: Passed) -> str:
+    return f"Its LDS accesses take {bank_cycles(passed.attempts[0]):,} cycles. {passed.doubt}".strip()
 
 
 @exercise(
@@ -186,8 +148,7 @@ def _mark_transpose(answer: object) -> Passed:
     "down a column.",
 )
 def transpose_a_tile(answer: object) -> str:
-    passed = _mark_transpose(answer)
-    return f"Its LDS accesses take {_bank_cycles(passed.attempts[0]):,} cycles. {passed.doubt}".strip()
+    return _remark(_mark_transpose(answer))
 
 
 @cache
@@ -226,44 +187,16 @@ def count_the_ways(function: object) -> None:
     expect_results(function, {(stride,): _ways(stride) for stride in strides}, diagnose)
 
 
-def _conflicts(step: Step) -> "BankConflicts":
-    assert step.addresses is not None
-    addresses = np.where(step.active, step.addresses, np.array(None)).tolist()
-    return isalab.bank_conflicts(step.instruction.mnemonic, TARGET, addresses)
-
-
-def _lds_steps(attempt: Attempt) -> list[Step]:
-    steps = attempt.accesses("lds", "load", "store")
-    return [step for step in steps if step.addresses is not None and step.active.any()]
-
-
-def _bank_cycles(attempt: Attempt) -> int:
-    return sum(_conflicts(step).cycles for step in _lds_steps(attempt))
-
-
 def _mark_layout(answer: object, most_bytes: int, advice: str) -> str:
     passed = _mark_transpose(answer)
     attempt = passed.attempts[0]
-    for step in _lds_steps(attempt):
-        if (conflicts := _conflicts(step)).ways > 1:
-            lanes = conflicts.frame
-            worst = lanes.loc[lanes["ways"].idxmax()]
-            rivals = lanes["lane"][(lanes["bank"] == worst["bank"]) & (lanes["phase"] == worst["phase"])]
-            raise Wrong(
-                f"The result is right, but line {step.line} has a {conflicts.ways}-way conflict: "
-                f"{listed(np.isin(LANE, rivals))} want different words of bank {worst['bank']}.",
-                advice,
-                listing=excerpt(attempt.text, step.line),
-                picture=lane_marks(
-                    ~np.isin(LANE, lanes["lane"][lanes["ways"] > 1]), "✓ alone in a bank, ✗ in a conflict"
-                ),
-            )
+    require_no_conflict(attempt, advice)
     if attempt.lds_bytes > most_bytes:
         raise Wrong(
             f"It is right and free of conflicts, but it takes {attempt.lds_bytes:,} bytes of LDS, "
             f"and {most_bytes:,} are allowed."
         )
-    return f"Its LDS accesses take {_bank_cycles(attempt):,} cycles. {passed.doubt}".strip()
+    return _remark(passed)
 
 
 @exercise(
