@@ -86,7 +86,7 @@ def require_the_result(attempt: Attempt) -> None:
     describe = _in_a_lane if is_by_lane else _in_memory if attempt.is_stored else _in_a_scalar
     facts, steps = describe(attempt, is_right, first)
     slip = next((words for words, result in trial.slips.items() if matches(result).all()), "")
-    cause = _woken(attempt) or _noise(attempt) or slip
+    cause = _woken(attempt) or _noise(attempt) or slip or _wrong_kind(attempt)
     if not cause and trial.explain and (steps or attempt.is_stored):
         cause = trial.explain(attempt, first)
     raise Wrong(
@@ -152,6 +152,16 @@ def _still_going(attempt: Attempt) -> str:
     if not attempt.active.any() or attempt.is_stored or was == now:
         return ""
     return f"Lane {lane} started with {was}, and now has {now}."
+
+
+def _wrong_kind(attempt: Attempt) -> str:
+    """Arithmetic on floats where the lanes hold whole numbers, or the other way round."""
+    has_floats = attempt.trial.right.dtype.kind == "f"
+    other, advice = ("u32", "Floats need `_f32`.") if has_floats else ("f32", "These are whole numbers.")
+    for step in attempt.steps if not attempt.is_stored else ():
+        if (name := step.instruction.mnemonic) in (f"v_add_{other}", f"v_sub_{other}", f"v_mul_{other}"):
+            return f"On line {step.line}, `{name}` takes the bits as {other}. {advice}"
+    return ""
 
 
 def _woken(attempt: Attempt) -> str:

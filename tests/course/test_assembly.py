@@ -182,6 +182,7 @@ WRONG = {
         ("v_mul_u32_u24 v1, 4, v1|v_add_u32 v2, s0, v2", "Line 2 reads `v2`, which nothing has set"),
         ("v_mul_u32_u24 v2, 4, v1|v_add_u32 v2, 1000, v2", "`s0` = 52"),
         ("v_mul_u32 v2, 4, v1", "gfx942 has no v_mul_u32"),
+        ("v_mul_f32 v2, 4, v1|v_add_u32 v2, s0, v2", "These are whole numbers"),
         ("v2 = s0 + 4 * v1", "no `=`"),
         ("v_mul_u32_u24 v2, 4, v1  # times four", "starts with `;`"),
         ("v_add_u32 v2, s0", "takes 3 operands"),
@@ -457,6 +458,15 @@ def test_an_untouched_exercise_waits(name, answer):
 @pytest.mark.parametrize("name", ["8.6", "9.1", "10.2"])
 def test_odd_code_gives_feedback(name, answer):
     assert "not yet" in repr(check(name, answer))
+
+
+@pytest.mark.slow
+def test_the_cycles_of_a_step_do_not_depend_on_how_the_loop_is_spelt():
+    trip = "".join(wait(2) + multiply(first) + load(first) for first in (8, 16))
+    in_a_macro = f".macro trip\n{trip}.endm\n" + kernel(load(8) + load(16), "trip\n", 2)
+    assert "A step takes 358 cycles" in repr(check("10.4", in_a_macro))
+    skipped = "s_cmp_eq_u32 0, 0\ns_cbranch_scc1 over\n" + "v_mov_b32 v3, 0\n" * 100 + "over:\n"
+    assert "the goal is 400" in repr(check("10.4", kernel("", load(8) + skipped + wait(0) + multiply(8), 1)))
 
 
 def test_a_students_assembly_stays_text():

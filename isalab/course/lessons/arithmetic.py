@@ -58,8 +58,6 @@ def add_in_pairs(answer: object) -> str:
         }
 
         def explain(attempt: Attempt, lane: int) -> str:
-            if any(step.instruction.mnemonic == "v_add_u32" for step in attempt.steps):
-                return "`v_add_u32` adds the bits as whole numbers. Floats need `v_add_f32`."
             is_close = np.allclose(attempt.found, right, atol=1e-5)
             return "Only the last bits differ, so the terms are right and their order is not." * is_close
 

@@ -16,7 +16,7 @@ from isalab.numerics.arrays import Array
 _MFMA = "v_mfma_f32_32x32x2_f32"
 _MFMAS_IN_A_STEP, _SPARE_STEPS = 4, 12
 _STEP_COUNTS = (12, 24)  # A trip may do 1, 2, 3, 4, 6 or 12 steps.
-_TWO_BUFFERS = frozenset({*(f"v{n}" for n in range(24)), *(f"a{n}" for n in range(16))})
+_BEYOND_TWO_BUFFERS = {*(f"v{n}" for n in range(24, 256)), *(f"a{n}" for n in range(16, 256))}
 
 _LOOP = """
     v_lshlrev_b32 v1, 4, v0
@@ -75,12 +75,10 @@ def _steps_counted(added: Array, products: Array, steps: int) -> str:
     )
 
 
-def _mark_speed(answer: object, most_cycles: int, registers: frozenset[str] = frozenset()) -> str:
+def _mark_speed(answer: object, most_cycles: int, has_two_buffers: bool = False) -> str:
     short, long = mark_assembly(answer, map(_trial, _STEP_COUNTS), refused=("error", "warning")).attempts
-    for step in long.steps if registers else ():
-        if further := sorted(
-            name for name in step.instruction.writes - registers if name[1:].isdecimal() and name[0] != "s"
-        ):
+    for step in long.steps if has_two_buffers else ():
+        if further := sorted(step.instruction.writes & _BEYOND_TWO_BUFFERS):
             raise Wrong(
                 f"The result is right, but line {step.line} uses `{further[0]}`. Keep to the two buffers.",
                 listing=excerpt(long.text, step.line),
@@ -88,24 +86,24 @@ def _mark_speed(answer: object, most_cycles: int, registers: frozenset[str] = fr
     profile = isalab.profile_kernel(long.text, target=TARGET, waves=1)
     # The longer run's further trips tell how many steps a trip does, however the loop is written.
     lines = profile.timeline["line"].tolist()
-    extra = [sum(step.line in lines for step in attempt.steps) for attempt in (short, long)]
-    if profile.loop is None or extra[0] == extra[1]:
+    before, after = (sum(step.line in lines[:1] for step in attempt.steps) for attempt in (short, long))
+    if profile.loop is None or before >= after:
         raise Wrong(
             "The result is right, but the timeline finds no loop that does the steps. Keep to one loop."
         )
-    trips = (extra[1] - extra[0]) / len(lines)
+    trips = (after - before) / lines.count(lines[0])  # A macro puts several instructions on one line.
     cycles = float(profile.loops["cycles"][profile.loop]) * trips / (_STEP_COUNTS[1] - _STEP_COUNTS[0])
     if cycles <= most_cycles:
         return f"A step takes {cycles:.0f} cycles."
-    slow = isalab.lint(long.text, TARGET, progress=False).query("rule == 'long wait'")
-    stall = profile.timeline.loc[profile.timeline["stall"].idxmax()]
+    line = lines[int(profile.timeline["stall"].argmax())]
+    advice = "Start each load as soon as its buffer is free, and put more work between it and its wait."
+    if slow := isalab.lint(long.text, TARGET, progress=False).query("rule == 'long wait'")["line"].tolist():
+        line, advice = slow[0], f"Line {slow[0]} waits for more loads than it needs. How many are younger?"
     raise Wrong(
         f"It is right and safe, but a step takes {cycles:.0f} cycles, and the goal is {most_cycles}.",
         profile.summary,
-        f"Line {slow['line'].iloc[0]} waits for more loads than it needs. How many are younger?"
-        if len(slow)
-        else "Start each load as soon as its buffer is free, and put more work between it and its wait.",
-        listing=excerpt(long.text, int(slow["line"].iloc[0] if len(slow) else stall["line"])),
+        advice,
+        listing=excerpt(long.text, line),
     )
 
 
@@ -199,7 +197,7 @@ def count_waves(answer: object) -> None:
     "always under way.",
 )
 def prefetch(answer: object) -> str:
-    return _mark_speed(answer, most_cycles=400, registers=_TWO_BUFFERS)
+    return _mark_speed(answer, most_cycles=400, has_two_buffers=True)
 
 
 @exercise(
