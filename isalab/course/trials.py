@@ -72,8 +72,8 @@ class Attempt:
         """What the trial's result holds now, flat and in the type of the right one."""
         place = self.trial.result
         words = self.wave.buffers[self._pointers[place]] if self.is_stored else self._register(place)
-        found: Array = words.ravel().view(self.trial.right.dtype)
-        return found.copy()
+        found: Array = words.ravel().view(self.trial.right.dtype).copy()
+        return found
 
     @property
     def is_stored(self) -> bool:
