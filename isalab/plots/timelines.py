@@ -48,7 +48,7 @@ def timeline(frame: pd.DataFrame, ax: Axes | None = None) -> Figure:
     ax.set_yticks(range(len(chart.lanes)), chart.lanes)
     ax.set(xlim=(0, chart.cycles), ylim=(len(chart.lanes) - 0.5, -0.5 - 0.55 * len(chart.links)))
     ax.set_xlabel("Time in one trip of one wave (cycles, estimated)", size=13, color=INK)
-    title = f"Timeline of {frame.attrs.get('kernel') or 'the code'}"[:70]
+    title = f"Timeline: {frame.attrs.get('kernel') or 'the code'}"[:70]
     ax.set_title(literal(title), loc="left", size=16, weight="bold", color=INK)
     ax.spines[["top", "right", "left"]].set_visible(False)
     ax.tick_params(left=False, labelsize=12)

@@ -1,5 +1,7 @@
 """The tour's story holds: each cell prints what the text around it says."""
 
+import re
+
 import nbformat
 import pytest
 
@@ -24,16 +26,15 @@ def test_the_kernel_is_right_then_faster_then_broken_by_the_port_and_mended(prin
         for name in ("kernel:", "numpy:")
     )
     assert kernel == [numpy[0], numpy[0], [4 * value for value in numpy[0]], numpy[0]]
-    story = [line.split(":")[0] for line in lines if not line.startswith(("kernel:", "numpy:"))]
-    assert story == [
+    story = [line for line in lines if not line.startswith(("kernel:", "numpy:"))]
+    assert re.fullmatch(r"FP8 flavour: .* wait states: .* Insert s_nop 0 before it.", " ".join(story[6:-2]))
+    assert story[:6] + story[-2:] == [
         "All 256 elements agree.",
         "No findings.",
         "93% of the trip waits for the load on line 15.",
         "All 256 elements agree.",
         "A step took 536 cycles, and now takes 280.",
         "They differ!",
-        "FP8 flavour",
-        "wait states",
         "All 256 elements agree.",
         "No findings.",
     ]
