@@ -72,8 +72,7 @@ class Attempt:
         """What the trial's result holds now, flat and in the type of the right one."""
         place = self.trial.result
         words = self.wave.buffers[self._pointers[place]] if self.is_stored else self._register(place)
-        found: Array = words.ravel().view(self.trial.right.dtype).copy()
-        return found
+        return words.ravel().view(self.trial.right.dtype).copy()
 
     @property
     def is_stored(self) -> bool:
@@ -81,7 +80,7 @@ class Attempt:
 
     @property
     def active(self) -> Array:
-        return np.unpackbits(np.array([self.wave.exec], "<u8").view(np.uint8), bitorder="little") == 1
+        return np.unpackbits(np.array([self.wave.exec], "<u8").view(np.uint8), bitorder="little").view(bool)
 
     @property
     def lds_bytes(self) -> int:
