@@ -108,7 +108,7 @@ def _paragraphs(entry: Entry, methods: list[Entry], level: int = 3) -> Iterator[
     if "Returns" in sections:
         yield f"**Returns:** {sections['Returns']}"
     if "Example" in sections:
-        yield f"```python\n{sections['Example']}\n```"
+        yield f"```pycon\n{sections['Example']}\n```"
     for method in methods:
         if method.name.startswith(f"{entry.name}(...)."):
             yield from _paragraphs(method, [], level + 1)

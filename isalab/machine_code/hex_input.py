@@ -14,8 +14,8 @@ from isalab.sources.hex.words import error, line_at, pattern, warn_of_order
 CodeLike = bytes | bytearray | memoryview | str | np.ndarray | list[int] | tuple[int, ...]
 
 MAX_CHARACTERS = 256 * 2**20
-# One dword to a line, with no 0x and no capital, is also how `xxd -p` prints four bytes.
-_LONE_DWORDS = re.compile(r"(?:\s*+[0-9a-f]{8}[^\S\n]*+(?:\n|\Z))++\s*+")
+# One dword to a line, with small letters, is how `xxd -p` prints four bytes. Listings print capitals.
+_LONE_DWORDS = re.compile(r"(?=[^a-f]*+[a-f])(?:\s*+[0-9a-f]{8}[^\S\n]*+(?:\n|\Z))++\s*+")
 _OTHER_DUMP = pattern(r"^(?:0{7}|0{8}:|0x[0-9a-f]++(?:~<.*>)?:)~++(?:-?\d++~*+)++.*")
 _CONTAINERS = {
     b"\x7fELF\x02\x01\x01": "an ELF file",
@@ -78,5 +78,4 @@ def as_hex(data: bytes, order: str | None = None) -> str:
     """Text that `as_bytes` reads back: dwords as objdump prints them, where the length allows."""
     if order == "bytes" or len(data) % 4:
         return data.hex(" ")
-    text = " ".join(data[start : start + 4][::-1].hex().upper() for start in range(0, len(data), 4))
-    return f"0x{text}" if _LONE_DWORDS.fullmatch(text) else text
+    return " ".join(data[start : start + 4][::-1].hex().upper() for start in range(0, len(data), 4))

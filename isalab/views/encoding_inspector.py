@@ -50,7 +50,7 @@ class EncodingInspector(View):
 
     Example:
         >>> isalab.views.EncodingInspector("v_add_f32 v1, s2, v3", "gfx942", "gfx1100").code
-        "isalab.fields('0x02020602', 'gfx942')"
+        "isalab.fields('02020602', 'gfx942')"
     """
 
     machine_code = traitlets.Any().tag(state=True)

@@ -121,7 +121,7 @@ def test_od_without_addresses_is_read_by_its_command(command):
         assert as_bytes(f"$ cat a.bin | {command}\n{od(command[3:], code)}") == code
 
 
-@pytest.mark.parametrize("printed", ["000081bf\n", "000081bf", "02070202\r\n", "02070202\n000081bf\n"])
+@pytest.mark.parametrize("printed", ["000081bf\n", "000081bf", "000081bf\r\n", "02070202\n000081bf\n"])
 def test_a_lone_dword_may_be_four_bytes_of_xxd(printed):
     code = bytes.fromhex(printed)
     assert as_bytes(f"me@box:~$ xxd -p -c4 a.bin\n{printed}") == as_bytes(printed, "bytes") == code
@@ -133,6 +133,7 @@ def test_a_lone_dword_may_be_four_bytes_of_xxd(printed):
 @pytest.mark.parametrize("typed", ["BF810000", "0xbf810000", "bf810000 bf810000", "bf810000 // end"])
 def test_a_dword_that_xxd_does_not_print_needs_no_warning(typed):
     assert as_bytes(typed)[:4] == as_bytes("bf810000", "dwords") == bytes.fromhex("000081bf")
+    assert as_bytes("02070202") == bytes.fromhex("02020702")  # As a listing prints one that has no letter.
 
 
 def test_what_llvm_prints_of_an_object_is_read_back(llvm, tmp_path):

@@ -39,7 +39,7 @@ def test_the_browser_marks_what_only_llvm_has_and_names_an_alias_once():
 def test_text_fields_and_bits_are_views_of_one_instruction():
     view = EncodingInspector()
     view._text.value = "v_add_f32 v1, s2, v3"
-    assert view._hex.value == "0x02020602"
+    assert view._hex.value == "02020602"
     view._bits.entry = ["vsrc1", "v9", 1]
     view._bits.entry = ["vdst", "0x10", 2]
     view._bits.flip = [0, 1]

@@ -103,7 +103,7 @@ def test_a_target_picked_inside_a_tab_is_shared(tab):
         ("__builtin_amdgcn_mfma_f32_16x16x16f16(a, b, c)", "Layouts", "MI355X", "'v_mfma_f32_16x16x16_f16'"),
         ("s_endpgm", "Decode", "MI355X", "BF810000"),
         ("s_waitcnt 0xC07F gfx1100", "Decode", "gfx1100", "s_waitcnt vmcnt(48) lgkmcnt(7)"),
-        ("v_add_f32 v0, v1, v2", "Decode", "MI355X", "0x02000501"),
+        ("v_add_f32 v0, v1, v2", "Decode", "MI355X", "02000501"),
         ("v_fma_f32 v0, s1, s2, s3", "Instructions", "MI355X", "constant bus"),
         ("s_barrier_signal", "Instructions", "MI355X", "s_barrier_signal_isfirst"),
         ("D3CD000A 0C1A0902", "Decode", "MI355X", "v[10:13], a[2:3], v[4:5], v[6:9]"),
