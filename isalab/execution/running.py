@@ -176,8 +176,17 @@ def _workgroup(program: Program, given: object) -> Triple:
     sizes = _triple("workgroup", (required or program.wave) if given is None else given)
     if required and sizes != tuple(required):
         raise IsalabError(f"{program.name} requires workgroup={tuple(required)}, not {given!r}.")
-    most = metadata.get(".max_flat_workgroup_size") or target_rows()[program.target]["max_workgroup_size"]
+    largest = target_rows()[program.target]["max_workgroup_size"]
+    most = metadata.get(".max_flat_workgroup_size") or largest
     if given is None and not required:
+        barriers = (own for own in program.instructions if own and own.mnemonic.startswith("s_barrier"))
+        if program.wave < most < largest and any(barriers):
+            warnings.warn(
+                f"{program.name} has a barrier and is built for up to {most} lanes, but runs as one wave. "
+                f"Pass its real size, such as workgroup={most}.",
+                IsalabWarning,
+                stacklevel=3,
+            )
         return min(program.wave, most), 1, 1
     if math.prod(sizes) > most:
         raise IsalabError(

@@ -1,5 +1,7 @@
 """Launches: arguments, faults, limits, and what a run reports."""
 
+import warnings
+
 import numpy as np
 import pytest
 
@@ -183,3 +185,13 @@ def test_c_kernels_give_the_results_of_the_host(suite, target):
 def test_calls_and_tables_work_without_a_linker(suite, form):
     names = ["calls", "constant_tables", "function_pointers"]
     assert list(suite.failures("gfx942", "-O3", names, form)) == []
+
+
+def test_one_wave_by_default_warns_where_the_kernel_expects_more():
+    a, d = np.zeros((64, 64), np.uint8), np.zeros((64, 64), np.float32)
+    arguments = isalab.example_kernel(), a, a, d, np.uint32(64), np.uint32(64), np.float32(1)
+    with pytest.warns(IsalabWarning, match="runs as one wave.*workgroup=256") as told:
+        assert isalab.run(*arguments).waves == 1
+    assert told[0].filename == __file__
+    with warnings.catch_warnings(action="error"):
+        assert isalab.run(*arguments, workgroup=64).waves == 1
