@@ -89,7 +89,7 @@ def _save_views(names: list[str], options: argparse.Namespace) -> None:
 def _save_app(options: argparse.Namespace) -> None:
     with (
         tempfile.TemporaryDirectory() as scratch,
-        open_app(options.chromium, Path(scratch), height=860) as app,
+        open_app(options.chromium, Path(scratch)) as app,
     ):
         app.page.get_by_text("What do you want to do?").wait_for(timeout=90_000)
         app.page.wait_for_timeout(1000)
