@@ -47,7 +47,7 @@ def _candidates(
         yield from (spec("dpp", groups) for groups in _DPP_GROUPS)
     elif label == "omod":
         yield spec("output_scale", reference)
-    elif label == "target":
+    elif label == "target" and "EXP" in encoding.name:
         tables["export_targets"] = {
             bits.of(word): text for word, text in texts.items() if "invalid" not in text
         }

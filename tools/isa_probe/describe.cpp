@@ -50,7 +50,6 @@ int main(int, char **arguments) {
           {"register", operand.isReg() ? registers->getName(operand.getReg()) : ""},
           {"type", facts.operands()[index].OperandType},
           {"written", index < facts.getNumDefs()},
-          {"early", facts.getOperandConstraint(index, MCOI::EARLY_CLOBBER) != -1},
           {"tied", facts.getOperandConstraint(index, MCOI::TIED_TO)}});
     }
     outs() << json::Value(json::Object{{"name", table->getName(instruction.getOpcode())},

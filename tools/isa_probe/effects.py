@@ -1,6 +1,7 @@
 """What each form reads and writes, and its operands' types, from LLVM's instruction descriptions."""
 
 import json
+import os
 import subprocess
 from functools import cache
 from pathlib import Path
@@ -33,7 +34,9 @@ def _program() -> Path:
     built, source = Path(gettempdir(), "isalab-describe"), Path(__file__).with_name("describe.cpp")
     if not built.exists() or built.stat().st_mtime < source.stat().st_mtime:
         flags = subprocess.check_output(["llvm-config-22", "--cxxflags", "--ldflags", "--libs"], text=True)
-        subprocess.run(["clang++-22", source, *flags.split(), "-o", built], check=True)
+        own = built.with_suffix(f".{os.getpid()}")  # Another process may be building or running it.
+        subprocess.run(["clang++-22", source, *flags.split(), "-o", own], check=True)
+        own.replace(built)
     return built
 
 
@@ -83,6 +86,5 @@ def _annotate(example: Example, operands: list[dict[str, Any]], findings: Findin
         is_past_results = is_past_results or not is_written
         if is_written:
             options.setdefault("use", ["rw" if is_read else "w"])
-            options |= {"early": ["1"]} if any(operand["early"] for operand in own.values()) else {}
         elif types := [_TYPES[operand["type"]] for operand in own.values() if operand["type"] in _TYPES]:
             options.setdefault("type", types[:1])

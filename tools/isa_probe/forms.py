@@ -15,7 +15,7 @@ from tools.isa_probe.opcodes import Opcode, disassemblers, siblings_of
 from tools.isa_probe.sampling import Prober, Samples
 from tools.isa_probe.synthesis import explained, synthesise, with_source_types
 
-# LLVM misprints a few values, such as some DPP8 selectors from 128 to 248.
+# LLVM misprints a few values, such as some DPP8 selectors.
 _NEARLY_ALL = 0.98
 _FEWEST_SAMPLES = 20
 
@@ -108,6 +108,7 @@ class _SyntaxFinder:
             found = self._first_fit(self._searches(siblings, samples, 0), samples, 1)
         if not found:
             self._noisy.add(key)
+            samples.prober = self._probers[siblings[0].name]  # A search leaves it at the last sibling.
             samples.keep_what_assembles()
             if len(samples.bodies) < _FEWEST_SAMPLES:
                 self._learned.misses.append(

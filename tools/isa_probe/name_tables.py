@@ -6,7 +6,7 @@ from isalab.machine_code.bitfields import Field
 from isalab.machine_code.codecs.base import Context
 from tools.isa_probe.candidates import spec
 from tools.isa_probe.computed import Tables, add_messages, computed
-from tools.isa_probe.sampling import Samples
+from tools.isa_probe.sampling import MISREAD_DPP, Samples
 
 # Modifiers that one field spells with several keywords.
 _FAMILIES = {
@@ -48,6 +48,8 @@ def modifier_candidate(context: Context, samples: Samples, token: str, tables: T
             if all(bool(text) == bool(deciding[0].of(word) >> bit & 1) for word, text in seen.items()):
                 place = reference + (f".{bit}" if deciding[0].bits > 1 else "")
                 return spec("flag", token, place if place != keyword else "")
+    if label == "dpp_ctrl":
+        table = {value: text for value, text in table.items() if value not in MISREAD_DPP}
     return computed(context, tables, label, reference, table) if table else None
 
 

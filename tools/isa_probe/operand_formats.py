@@ -1,7 +1,7 @@
 """The FMT_ and OPR_ types of operands, from the tables that tinygrad generates from AMD's XML.
 
-Those cover CDNA4, RDNA3.5 and RDNA4. Elsewhere an operand has the format that it has in the instruction of
-the same name there, or else the one that LLVM's type stands for. Its OPR_ type is left unknown.
+Those cover most of CDNA4, RDNA3.5 and RDNA4. Any other operand has the format that it has in the instruction
+of the same name there, or else the one that LLVM's type stands for. Its OPR_ type is left unknown.
 """
 
 import re
@@ -32,13 +32,17 @@ def operand_formats(forms: dict[str, list[StoredForm]]) -> dict[str, Formats]:
         for name, own in plain.items()
         if family_of(name) in _PACKAGES
     }
-    return {
-        name: published.get(name)
-        or _borrowed(
-            own, [published[kin] for kin in _NEAREST.get(str(family_of(name)), ("gfx950", "gfx1150"))]
-        )
-        for name, own in plain.items()
-    }
+    found = {}
+    for name, own in plain.items():
+        kin = (name, *_NEAREST.get(str(family_of(name)), ("gfx950", "gfx1150")))
+        borrowed, given = _borrowed(own, [published.get(each, {}) for each in kin]), published.get(name, {})
+        found[name] = {key: _completed(given.get(key, ""), borrowed.get(key, "")) for key in given | borrowed}
+    return found
+
+
+def _completed(given: str, borrowed: str) -> str:
+    named = {item.split(":")[0] for item in given.split()}
+    return " ".join([*given.split(), *(item for item in borrowed.split() if item.split(":")[0] not in named)])
 
 
 def _published(family: str, forms: list[StoredForm]) -> Formats:

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from isalab.machine_code.bitfields import WAVE64, Encoding, Field, union
 from isalab.machine_code.codecs.constants import LITERAL64_CODE, LITERAL_CODE
+from isalab.machine_code.codecs.operands import FIRST_VGPR
 from tools.isa_probe.llvm import Disassembler
 
 SOURCE = re.compile(r"(scale_)?s?src[xy]?\d")
@@ -33,6 +34,8 @@ _SEEDS = {
 # LLVM aborts on the values past these.
 _LARGEST = {"dst_sel": 6, "src0_sel": 6, "src1_sel": 6, "dst_unused": 2}
 _MUTATIONS = 60
+# In a few opcodes, LLVM's disassembler reads these controls as inline constants, and so prints other lanes.
+MISREAD_DPP = range(128, 249)
 
 
 @dataclass(frozen=True)
@@ -134,13 +137,18 @@ class Samples:
             self._collect(frozen=0)
         fields = self.prober.encoding.fields
         signs = union(fields[name] for name in ("op_sel", "neg", "abs", "clamp") if name in fields)
-        flips = [
-            self.base ^ bit for bit in self._free_bits() if bit & signs and self.base ^ bit in self.bodies
-        ]
-        telling = {word for word in self._faithful(flips) if self.bodies[word] != self.bodies[self.base]}
-        if frozen := sum(word ^ self.base for word in flips if word not in telling):
+        bits = {bit for bit in self._free_bits() if bit & signs and self.base ^ bit in self.bodies}
+        # A bit that picks a half may show only on a VGPR.
+        sources = [field for name, field in fields.items() if SOURCE.fullmatch(name) and field.bits == 9]
+        for base in (self.base, *(field.put(self.base, FIRST_VGPR) for field in sources)):
+            if bits and self._add(base):
+                flips = self._faithful([base ^ bit for bit in sorted(bits) if self._add(base ^ bit)])
+                bits -= {word ^ base for word in flips if self.bodies[word] != self.bodies[base]}
+        if frozen := sum(bits):
             self._collect(frozen)
         self.bodies = {word: self.bodies[word] for word in self._faithful(list(self.bodies))}
+        if control := fields.get("dpp_ctrl"):
+            self.bodies = {w: body for w, body in self.bodies.items() if control.of(w) not in MISREAD_DPP}
 
     def _faithful(self, words: list[int]) -> list[int]:
         """Those whose text assembles to an instruction with that same text."""

@@ -44,7 +44,7 @@ class RegisterCodec(Codec):
     `regs` is a rule of `register_count`. `acc`, `half`, `neg`, `abs` and `sext` name the bits that say so.
     `accepts` has a letter of `classes.CLASSES` for each thing that the assembler takes here.
     `sizes` are widths that it takes whatever `regs` says.
-    `use` is "r", "w" or "rw". `early` marks a result that is written before the sources are all read.
+    `use` is "r", "w" or "rw".
     """
 
     def __init__(
@@ -57,13 +57,12 @@ class RegisterCodec(Codec):
         type: str = "b32",
         accepts: str = "",
         use: str = "r",
-        early: str = "",
         sizes: str = "",
         **signs: str,
     ) -> None:
         self.encoding, self.names = encoding, _ = context
         self.part, self.fields = encoding.part(field), field_names(field)
-        self.type, self.accepts, self.use, self.is_early = type, accepts, use, bool(early)
+        self.type, self.accepts, self.use = type, accepts, use
         self.count = self.registers = register_count(encoding, regs)
         self.fixed_count = int(regs) if regs.isdigit() else None
         self._sizes = [int(size) for size in sizes.split("/") if size]
