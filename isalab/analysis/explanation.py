@@ -6,7 +6,7 @@ from isalab.analysis.schedule import BUSY_UNIT, FULL_COUNTER, RESULT
 from isalab.analysis.steps import LDS, MATRIX, MEMORY, SCALAR, TRANSCENDENTAL, VECTOR
 from isalab.analysis.timeline import ISSUE, LATENCY, NOPS, Timing
 from isalab.frames import Row, build_frame
-from isalab.words import counted, plain
+from isalab.words import counted
 
 _NOTABLE = 0.15  # Of a trip. A smaller stall is left to the table.
 _UNIT_NAMES = {
@@ -100,7 +100,7 @@ def caveats(timing: Timing) -> list[str]:
     assumed = timing.assumed
     conflicts = "the bank conflicts that were given" if assumed.conflicts else "no bank conflicts"
     said = [
-        f"Estimates assume a memory latency of {plain(assumed.memory_latency)} cycles, {conflicts}, "
+        f"Estimates assume a memory latency of {counted(assumed.memory_latency, 'cycle')}, {conflicts}, "
         "and no time at barriers. They leave out the bandwidth of L2 and memory.",
         "The bound counts only issue slots and unit rates, at the boost clock.",
     ]

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import repeat
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -109,13 +110,25 @@ def _walk(sizes: Integers) -> Indices:
 
 
 def distinct(found: Scan, states: NDArray[np.int64] | None = None) -> tuple[Indices, Indices]:
-    """A row for each distinct instruction, and for every row, the number of its instruction among those."""
-    numbers = found.kinds.copy()
-    with_literal = np.flatnonzero(found.has_literal)
+    """A row for each distinct instruction, and for every row, the number of its instruction among those.
+
+    The same bytes in another of the `states` count as another instruction.
+    """
+    states = np.zeros(len(found.starts), np.int64) if states is None else states
+    with_literal, with_state = np.flatnonzero(found.has_literal), np.flatnonzero(states)
     ends = found.starts.take(with_literal) + found.sizes.take(with_literal)
-    differences = [(with_literal, found.dwords.take(ends - back)) for back in (1, 2)]
-    if states is not None:  # The same bytes in another state count as another instruction.
-        differences.append((np.flatnonzero(states), states[states != 0]))
+    literals = [(with_literal, found.dwords.take(ends - back)) for back in (1, 2)]
+    examples, numbers = _refined(found.kinds.copy(), [*literals, (with_state, states.take(with_state))])
+    # A kind may also depend on the dword after its instruction, so two can be the same instruction.
+    starts, sizes = found.starts.take(examples), found.sizes.take(examples)
+    reaching = [np.flatnonzero(sizes > index) for index in range(sizes.max(initial=0))]
+    dwords = [(rows, found.dwords.take(starts.take(rows) + index)) for index, rows in enumerate(reaching)]
+    kept, merged = _refined(states.take(examples) << 1 | (found.forms.take(examples) == NO_FORM), dwords)
+    return examples.take(kept), merged.take(numbers)
+
+
+def _refined(numbers: Indices, differences: list[tuple[Indices, NDArray[Any]]]) -> tuple[Indices, Indices]:
+    """Parts the rows of one number that differ in a value. Gives a row of each part, and each row's part."""
     count = int(numbers.max(initial=0)) + 1
     for rows, values in differences:
         count += len(_split(numbers, rows, values, count))

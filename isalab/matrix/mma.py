@@ -100,9 +100,9 @@ def mma(
     """
     if "idesc" in modifiers:
         instruction, fields = with_descriptor(instruction, modifiers.pop("idesc"))
-        if clashes := [name for name in fields if modifiers.get(name, fields[name]) != fields[name]]:
-            name = clashes[0]
-            raise IsalabError(f"The descriptor sets {name}={fields[name]}, not {modifiers[name]!r}.")
+        for name in (name for name in fields if modifiers.get(name, fields[name]) != fields[name]):
+            message = f"The descriptor sets {name}={fields[name]}, so {name}={modifiers[name]!r} is ignored."
+            warnings.warn(message, IsalabWarning, stacklevel=2)
         modifiers = modifiers | fields
     operation = find_operation(instruction, target, wave)
     if (word := ptx_word(instruction)) and is_defaulted(word):

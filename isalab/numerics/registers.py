@@ -53,9 +53,8 @@ def unpack_register(
         element = number_format(format, target)
         name = element.name
         if signed is not None and signed != element.signed:
-            raise IsalabError(
-                f"{name} is {'signed' if element.signed else 'unsigned'}, unlike signed={signed}."
-            )
+            kind = "signed" if element.signed else "unsigned"
+            warnings.warn(f"{name} is {kind}, so signed={signed} is ignored.", IsalabWarning, stacklevel=2)
     contents, width = _contents(registers, element.bits * (count or 1), name)
     count = count or width // element.bits
     offsets = np.arange(count) * element.bits

@@ -152,7 +152,7 @@ def _operand_change(before: Forms, after: Forms, a: Subject, b: Subject) -> str 
         if sizes[0] == sizes[1] or is_lane_mask:
             continue
         if all(sizes):
-            parts.append(f"{field} {sizes[0]} → {sizes[1]} registers")
+            parts.append(f"{field} {sizes[0]} → {sizes[1]} register{'s' * (sizes[1] != 1)}")
         elif is_like_for_like:
             parts.append(f"{'loses' if sizes[0] else 'gains'} {field}")
     return ", ".join(parts) or None

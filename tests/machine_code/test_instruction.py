@@ -96,11 +96,18 @@ def test_every_mnemonic_encodes_by_name_and_knows_its_effects(target):
         ), own
 
 
-@pytest.mark.parametrize("target", ["gfx908", "gfx90a", "gfx1030", "gfx1250"])
-def test_operands_have_formats_where_amd_publishes_none(target):
+@pytest.mark.parametrize("target", generations())
+def test_operands_have_formats_also_where_amd_publishes_none(target):
     rows = isalab.operands(target).query("encoding in ('VOP1', 'VOP2', 'VOP3') and field in ('src0', 'vdst')")
     assert rows["format"].notna().mean() > 0.95
     assert set(rows.query("mnemonic == 'v_cvt_f32_u32'")["format"]) == {"FMT_NUM_F32", "FMT_NUM_U32"}
+
+
+def test_equal_instructions_are_one_object_whatever_follows_them():
+    # This source's code is nearly DPP8's mark, so the next dword is looked at too.
+    lines = [f"v_mov_b32 v0, src_shared_base\ns_nop {count}" for count in range(3)]
+    found = decoded(isalab.assemble("\n".join(lines), "gfx1100"), find_isa("gfx1100"), 32)[1]
+    assert len(set(map(id, found))) == len(set(found)) == 4
 
 
 def test_gfx1151_has_every_opcode_that_tinygrad_lists():

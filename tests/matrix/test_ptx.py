@@ -72,13 +72,18 @@ def test_names_as_people_write_them(text, name):
         (MXF4, "sm_120", {"byte_id_a": 1}, "Valid: 0, 2"),
         (TCGEN, "B200", {"idesc": 0x40}, "sets bit 6"),
         (TCGEN, "B200", {"idesc": 0x08400014}, "whether A is sparse"),
-        (TCGEN, "B200", {"idesc": 0x08402010, "neg": 2}, "The descriptor sets neg=1, not 2"),
         (MMA, "B200", {"idesc": 0}, "Only tcgen05.mma"),
     ],
 )
 def test_bad_input_says_what_is_wrong(name, target, settings, message):
     with pytest.raises(IsalabError, match=message):
         isalab.mma(name, target, **settings)
+
+
+def test_a_descriptor_overrules_a_modifier_with_a_warning():
+    with pytest.warns(IsalabWarning, match="sets neg=1, so neg=2 is ignored"):
+        found = isalab.mma(TCGEN, "B200", idesc=0x08402010, neg=2)
+    assert found.layout("D").attrs["modifiers"]["neg"] == 1
 
 
 def test_tcgen05_takes_its_shape_from_a_descriptor_or_says_that_it_chose_one():

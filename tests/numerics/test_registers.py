@@ -106,7 +106,7 @@ def test_bad_input(given, name, message):
         unpack_register(given, name)
 
 
-def test_a_sign_that_the_format_contradicts_is_refused():
+def test_a_sign_that_the_format_contradicts_gives_a_warning():
     assert unpack_register(0xFF, "int8", signed=True)["value"][0] == -1
-    with pytest.raises(IsalabError, match="int8 is signed, unlike signed=False"):
-        unpack_register(0xFF, "int8", signed=False)
+    with pytest.warns(IsalabWarning, match="int8 is signed, so signed=False is ignored"):
+        assert unpack_register(0xFF, "int8", signed=False)["value"][0] == -1

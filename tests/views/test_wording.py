@@ -67,6 +67,12 @@ def test_assembly_that_names_no_target_opens_once_one_is_chosen(view, write):
         (views.LayoutExplorer, {"instruction": "mma.m16n8k16.s32.s8.s8.s32", "target": "sm_80"}, "1 cycle "),
         (views.OccupancyExplorer, {"targets": ["gfx942"], "lds_bytes": 65536}, "1 of 8"),
         (views.Playground, {"steps": 1}, "1 step done"),
+        (views.KernelViewer, {"memory_latency": 1, "waves": 1}, "1 cycle,"),
+        (
+            views.Comparer,
+            {"targets": ["gfx1100", "gfx1201"], "section": "instructions", "search": "iu4"},
+            "2 → 1 register",
+        ),
     ],
 )
 def test_one_of_a_thing_is_singular(view, settings, expected):
