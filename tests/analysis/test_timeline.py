@@ -77,7 +77,8 @@ def test_bank_conflicts_lengthen_the_lds():
 
 def test_a_run_supplies_its_conflicts():
     a, b, d = np.zeros((64, 64), np.uint8), np.zeros((64, 64), np.uint8), np.zeros((64, 64), np.float32)
-    run = isalab.run(isalab.example_kernel(), a, b, d, np.uint32(64), np.uint32(64), np.float32(1))
+    scalars = np.uint32(64), np.uint32(64), np.float32(1)
+    run = isalab.run(isalab.example_kernel(), a, b, d, *scalars, workgroup=64)
     # Rows of 64 bytes give each of the five reads a 2-way conflict.
     cycles = profile_kernel(isalab.example_kernel(), conflicts=run).units["cycles"]["LDS"]
     assert cycles == 4 * (2 * 8 + 5 * 8 * 2) == 4 * run.instructions["bank_cycles"].sum()
