@@ -1,6 +1,6 @@
 """Builds DataFrames with declared, nullable dtypes, so that unknown is always `pd.NA`."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import pandas as pd
@@ -17,7 +17,8 @@ def build_frame(
     for name, dtype in dtypes.items():
         cells = [pd.NA if (cell := row.get(name)) is None else cell for row in records]
         # An array is quicker to make, but would take tuples for a second dimension.
-        columns[name] = pd.Series(cells, dtype=dtype) if dtype == "object" else pd.array(cells, dtype=dtype)
+        make: Callable[..., Any] = pd.Series if dtype == "object" else pd.array
+        columns[name] = make(cells, dtype=dtype)
     frame = pd.DataFrame(columns, copy=False)
     return frame.set_index(index) if index else frame
 

@@ -61,9 +61,8 @@ def _pattern(word: str) -> str:
 
 
 def _text(headings: list[object], cells: tuple[object, ...]) -> str:
-    pairs = [
-        pair for pair in zip(headings, cells, strict=True) if pair[1] is not pd.NA
-    ]  # Headings can repeat.
+    # Headings can repeat.
+    pairs = [pair for pair in zip(headings, cells, strict=True) if pair[1] is not pd.NA]
     parts, row = [f"{name} true" if cell is True else str(cell) for name, cell in pairs], dict(pairs)
     if isinstance(value := row.get("value"), int):
         parts.append(f"{value:#x} {value:#06x}")

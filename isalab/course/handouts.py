@@ -20,9 +20,7 @@ Notebook = Any  # nbformat's NotebookNode, whose attributes are untyped.
 _SECONDS_PER_CELL = 300
 # Teachers keep the copies that an earlier release gave them. When a bundled notebook's code changes, its old
 # `_code_digest` goes here, so that those copies still count as isalab's own and are run.
-_EARLIER_CODE = (
-    "e4d3a49e68fa5855ddfe817cbb1e0839a5c44bacb02e2189e2342c4850fd148d",
-)  # The tour, up to 0.2.0.
+_EARLIER_CODE = {"tour of 0.1.0": "e4d3a49e68fa5855ddfe817cbb1e0839a5c44bacb02e2189e2342c4850fd148d"}
 
 
 def export_handouts(folder: PathLike, solutions: bool = False, notebooks: PathLike | None = None) -> Path:
@@ -57,7 +55,7 @@ def export_handouts(folder: PathLike, solutions: bool = False, notebooks: PathLi
     found = read_notebooks(NOTEBOOKS if notebooks is None else as_path(notebooks))
     if not solutions:
         found = {path: _for_the_class(path, notebook, lessons) for path, notebook in found.items()}
-    bundled = {*map(_code_digest, lessons), *_EARLIER_CODE}
+    bundled = {*map(_code_digest, lessons), *_EARLIER_CODE.values()}
     ours = [path for path, notebook in found.items() if _code_digest(notebook) in bundled]
     for path in found.keys() - ours:
         _require_outputs(path, found[path])

@@ -1,7 +1,6 @@
 """Splits machine code into instructions."""
 
 from dataclasses import dataclass
-from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -30,7 +29,7 @@ class Scan:
         places = np.arange(self.sizes.take(rows).max(initial=1))
         table = self.dwords.take(self.starts.take(rows)[:, None] + places).astype("<u4")
         table *= places < self.sizes.take(rows)[:, None]
-        return list(map(int.from_bytes, table.view(f"V{4 * len(places)}").ravel().tolist(), repeat("little")))
+        return [int.from_bytes(code, "little") for code in table.view(f"V{4 * len(places)}").ravel().tolist()]
 
 
 def scan(code: bytes, isa: Isa) -> Scan:
@@ -45,14 +44,11 @@ def scan(code: bytes, isa: Isa) -> Scan:
     if total and starts[-1] + sizes[kinds[-1]] > total:
         # The last instruction is cut short, so its dwords must not read as others.
         remnant = np.arange(total - starts[-1])
-        starts, kinds = (
-            np.append(starts[:-1], starts[-1] + remnant),
-            np.append(kinds[:-1], len(forms) + remnant),
-        )
-        forms, sizes, has_literal = (
-            np.pad(column, (0, len(remnant)), constant_values=invalid)
-            for column, invalid in ((forms, NO_FORM), (sizes, 1), (has_literal, False))
-        )
+        starts = np.append(starts[:-1], starts[-1] + remnant)
+        kinds = np.append(kinds[:-1], len(forms) + remnant)
+        added = (0, len(remnant))
+        forms, sizes = np.pad(forms, added, constant_values=NO_FORM), np.pad(sizes, added, constant_values=1)
+        has_literal = np.pad(has_literal, added)
     return Scan(dwords, starts, sizes.take(kinds), forms.take(kinds), kinds, has_literal.take(kinds))
 
 

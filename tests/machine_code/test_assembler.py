@@ -132,6 +132,13 @@ def test_an_error_gives_the_spot_the_rule_a_legal_form_and_other_targets(
     assert not error.fix or isalab.assemble(error.fix, target)
 
 
+@pytest.mark.parametrize(("typed", "meant"), [("v_mul_u32", "v_mul_lo_u32"), ("v_add_f322", "v_add_f32")])
+def test_a_misspelt_mnemonic_keeps_its_type_where_it_can(typed, meant):
+    with pytest.raises(IsalabError) as caught:
+        isalab.assemble(f"{typed} v0, v1, v2", "gfx942")
+    assert caught.value.fix == f"{meant} v0, v1, v2"
+
+
 def test_another_targets_mnemonic_is_not_taken_for_a_slip():
     with pytest.raises(IsalabError, match=r"legal on .*gfx90a") as caught:
         isalab.assemble("v_mad_f32 v0, v1, v2, v3", "gfx942")

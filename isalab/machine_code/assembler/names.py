@@ -36,7 +36,9 @@ def forms_spelt(isa: Isa, name: str) -> list[Form]:
         raise Refusal("encoding", f"{stem} has no {suffix} form on {isa.name}", stem)
     known = {half for whole in _by_mnemonic(isa) for half in whole.split(PAIR)}
     if strange := [half for half in halves if half not in known]:
-        close = get_close_matches(strange[0], known, 1, 0.85)
+        # A name of another type is a near spelling, and computes something else.
+        alike = [name for name in known if name.rpartition("_")[2] == strange[0].rpartition("_")[2]]
+        close = get_close_matches(strange[0], alike, 1, 0.85) or get_close_matches(strange[0], known, 1, 0.85)
         raise Refusal("mnemonic", f"{isa.name} has no {strange[0]}", close[0] if close else None)
     if len(halves) == 1:
         raise Refusal("mnemonic", f"{stem} is half of a dual instruction: join two with {PAIR}")
