@@ -8,9 +8,12 @@ from typing import Any
 
 import lazy_loader
 
+from isalab.collector import collector_paused
+
 __version__ = "0.2.0"
 
-__getattr__, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
+_load, __dir__, _names = lazy_loader.attach_stub(__name__, __file__)
+__getattr__ = collector_paused()(_load)  # Importing pandas makes many objects, and next to no garbage.
 __all__ = [name for name in _names if name not in ("course", "plots", "views")]
 
 

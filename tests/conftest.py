@@ -15,6 +15,9 @@ ROOT = Path(__file__).resolve().parent.parent
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(config, items):
     """Plain `pytest` leaves out the slow tests, such as all that drive a browser or run the lessons."""
+    # In CI's three processes, a long file that starts last would leave the others idle.
+    long = {item.path for item in items if {"package_index", "chromium"} & set(item.fixturenames)}
+    items.sort(key=lambda item: item.path not in long)
     for item in items:
         if {"chromium", "exported"} & set(item.fixturenames):
             item.add_marker(pytest.mark.slow)

@@ -12,7 +12,7 @@ from isalab.machine_code.classifier import NO_FORM
 from isalab.machine_code.hex_input import CodeLike, as_bytes
 from isalab.machine_code.isa import Isa
 from isalab.machine_code.printing import print_all
-from isalab.machine_code.scan import Scan, distinct, scan
+from isalab.machine_code.scan import Scan, distinct, renumbered, scan
 from isalab.machine_code.vgpr_msb import msb_states, text_with_msbs
 
 
@@ -103,4 +103,4 @@ def _texts(found: Scan, isa: Isa, wave_bit: int, full_vgprs: bool) -> tuple[list
         for index in np.flatnonzero(states[examples] * (found.forms[examples] != NO_FORM)).tolist():
             row = examples[index]
             texts[index] = text_with_msbs(isa.forms[found.forms[row]], words[index], int(states[row]))
-    return texts, np.argsort(order).take(numbers)
+    return texts, renumbered(numbers, np.argsort(order))

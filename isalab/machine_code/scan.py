@@ -68,15 +68,28 @@ def _kinds(dwords: Dwords, total: int, classifier: Classifier) -> tuple[Indices,
 def _numbered(values: NDArray[np.integer]) -> tuple[Indices, Indices]:
     """The same number for equal values, and an index for each number."""
     numbers, uniques = pd.factorize(values, size_hint=1 << 10)  # A small table stays in the cache.
-    examples = np.empty(len(uniques), np.intp)
-    examples[numbers] = np.arange(len(numbers))
-    return numbers, examples
+    return numbers, _examples(numbers, len(uniques))
+
+
+def _examples(numbers: Indices, count: int) -> Indices:
+    """An index of each number below `count`, or -1."""
+    examples = np.full(count, -1)
+    for start in range(0, len(numbers), _CHUNK_DWORDS):
+        chunk = numbers[start : start + _CHUNK_DWORDS]
+        examples[chunk] = np.arange(start, start + len(chunk))
+    return examples
 
 
 def _split(numbers: Indices, rows: Indices, values: NDArray[np.integer], first: int) -> Indices:
     """Renumbers `rows` from `first`, by their number and value. Gives a row for each new number."""
-    refined, examples = _numbered(numbers.take(rows) << 32 | values)
-    numbers[rows] = refined + first
+    if not len(rows):
+        return rows
+    keys = numbers.take(rows)
+    keys <<= 32
+    keys |= values
+    refined, examples = _numbered(keys)
+    refined += first
+    numbers[rows] = refined
     return rows.take(examples)
 
 
@@ -105,12 +118,12 @@ def _walk(sizes: Integers) -> Indices:
     return np.flatnonzero(taken[: len(sizes)])
 
 
-def distinct(found: Scan, states: NDArray[np.int64] | None = None) -> tuple[Indices, Indices]:
+def distinct(found: Scan, states: NDArray[np.signedinteger] | None = None) -> tuple[Indices, Indices]:
     """A row for each distinct instruction, and for every row, the number of its instruction among those.
 
     The same bytes in another of the `states` count as another instruction.
     """
-    states = np.zeros(len(found.starts), np.int64) if states is None else states
+    states = np.zeros(len(found.starts), np.int8) if states is None else states
     with_literal, with_state = np.flatnonzero(found.has_literal), np.flatnonzero(states)
     ends = found.starts.take(with_literal) + found.sizes.take(with_literal)
     literals = [(with_literal, found.dwords.take(ends - back)) for back in (1, 2)]
@@ -119,8 +132,10 @@ def distinct(found: Scan, states: NDArray[np.int64] | None = None) -> tuple[Indi
     starts, sizes = found.starts.take(examples), found.sizes.take(examples)
     reaching = [np.flatnonzero(sizes > index) for index in range(sizes.max(initial=0))]
     dwords = [(rows, found.dwords.take(starts.take(rows) + index)) for index, rows in enumerate(reaching)]
-    kept, merged = _refined(states.take(examples) << 1 | (found.forms.take(examples) == NO_FORM), dwords)
-    return examples.take(kept), merged.take(numbers)
+    kept, merged = _refined(
+        states.take(examples).astype(np.intp) << 1 | (found.forms.take(examples) == NO_FORM), dwords
+    )
+    return examples.take(kept), renumbered(numbers, merged)
 
 
 def _refined(numbers: Indices, differences: list[tuple[Indices, NDArray[Any]]]) -> tuple[Indices, Indices]:
@@ -128,7 +143,11 @@ def _refined(numbers: Indices, differences: list[tuple[Indices, NDArray[Any]]]) 
     count = int(numbers.max(initial=0)) + 1
     for rows, values in differences:
         count += len(_split(numbers, rows, values, count))
-    examples = np.full(count, -1)
-    examples[numbers] = np.arange(len(numbers))
+    examples = _examples(numbers, count)
     is_used = examples >= 0
-    return examples[is_used], (np.cumsum(is_used) - 1).take(numbers)
+    return examples[is_used], renumbered(numbers, np.cumsum(is_used) - 1)
+
+
+def renumbered(numbers: Indices, new: Indices) -> Indices:
+    """In place, since fresh memory for a million rows costs more than the work."""
+    return new.take(numbers, out=numbers, mode="clip") if len(numbers) else numbers

@@ -44,9 +44,9 @@ def audit(target: TargetLike | None = None, *, rocm: RocmLike = None) -> pd.Data
         `other_says` and `verdict`.
 
     Example:
-        >>> isalab.audit("gfx1030").query("topic == 'counter'")[["subject", "says", "other_says"]]
-                    subject    says other_says
-        5  Width of lgkmcnt  4 bits     6 bits
+        >>> disputes = isalab.audit("gfx1030").set_index("subject")
+        >>> disputes.loc["Width of lgkmcnt", ["says", "other_says"]].tolist()
+        ['4 bits', '6 bits']
     """
     wanted = None if target is None else find_target(target).name
     rows = [row for name, cells in capability_rows(rocm).items() for row in capability_disputes(name, cells)]

@@ -9,6 +9,7 @@ import statistics
 import subprocess
 import sys
 import tempfile
+import time
 import timeit
 from pathlib import Path
 
@@ -16,6 +17,7 @@ import isalab
 from tools.commands import parser_for
 
 TARGET = "gfx950"
+ROUNDS = 7
 _OURS = "import isalab, sys; isalab.decode(open(sys.argv[1], 'rb').read(), {target!r}, text={text})"
 _TINYGRAD = """
 import sys
@@ -54,17 +56,15 @@ def varied_code(code: bytes, instructions: int, distinct: int) -> bytes:
     return b"".join(generator.sample(kinds * (instructions // distinct), instructions))
 
 
-def run(command: list[str | Path], rounds: int) -> float:
-    """Median seconds of CPU time."""
+def seconds(command: list[str | Path]) -> tuple[float, float]:
+    """Elapsed, and of the CPU."""
     environment = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
-    times = []
-    for _ in range(rounds):
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status:
-            raise SystemExit(f"{command[0]} failed")
-        times.append(usage.ru_utime + usage.ru_stime)
-    return statistics.median(times)
+    start = time.perf_counter()
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL, env=environment)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise SystemExit(f"{command[0]} failed")
+    return time.perf_counter() - start, usage.ru_utime + usage.ru_stime
 
 
 def main() -> None:
@@ -90,9 +90,14 @@ def main() -> None:
             script = _OURS.format(target=TARGET, text=text)
             cases.append((f"real: text={text}", 10**7, [sys.executable, "-c", script, files[10**7]]))
         cases.append(("tinygrad, no text", 20_000, [sys.executable, "-c", _TINYGRAD, files[20_000]]))
-        for label, count, command in cases:
-            seconds = run(command, 3 if count == 10**6 else 1)
-            print(f"{label:20} {count:>10,} in {seconds:6.2f} s: {count / seconds:>10,.0f}/s")
+        # Interleaved, so that drift hits all alike.
+        times: list[list[tuple[float, float]]] = [[] for _ in cases]
+        for turn in range(ROUNDS):
+            for own, (_, count, command) in zip(times, cases, strict=True):
+                own += [seconds(command)] if count == 10**6 or not turn else []
+        for own, (label, count, _) in zip(times, cases, strict=True):
+            elapsed, cpu = map(statistics.median, zip(*own, strict=True))
+            print(f"{label:20} {count:>10,} in {elapsed:5.2f} s, with {cpu:5.2f} s of CPU")
     warm = statistics.median(
         timeit.repeat(lambda: isalab.decode("D3CD000A 0C1A0902", TARGET), number=1, repeat=200)
     )
