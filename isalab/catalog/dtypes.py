@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -46,7 +46,11 @@ def type_bits(name: str) -> int:
 
 
 def find_dtype(name: object) -> ElementType:
-    text = type_text(name)
+    return _spelt(type_text(name))
+
+
+@lru_cache(maxsize=256)
+def _spelt(text: str) -> ElementType:
     folded = re.sub(r"^\w+\.|[\s_-]", "", text.strip().lower())
     for dtype, pattern in _SPELLINGS.items():
         if re.fullmatch(pattern, folded):

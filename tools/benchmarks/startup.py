@@ -9,7 +9,7 @@ import subprocess
 import sys
 import time
 
-ROUNDS = 15
+ROUNDS = 41
 PEER = "import pandas"
 SCRIPTS = [
     PEER,
