@@ -60,7 +60,7 @@ def assembled_kernels(
         names, labels[SNIPPET] = [SNIPPET], Place(".text", 0)
     starts = sorted(labels[name] for name in {*descriptors, *assembly.functions} & labels.keys())
     images = {name: bytes(section.data) for name, section in assembly.sections.items() if section.is_code}
-    whole, homes = assembled_image(assembly)
+    (whole, homes), last_declaration = assembled_image(assembly), _last_declaration(assembly)
     for kernel in listed or [Metadata(name, name, {}) for name in names]:
         place = labels.get(kernel.symbol)
         if place is None or place.section not in images or (descriptors and kernel.symbol not in descriptors):
@@ -82,7 +82,9 @@ def assembled_kernels(
             written,
             (whole, homes[place.section] + place.offset),
         )
-        if stated and base in isa_targets() and _ends_the_text(assembly, kernel.symbol, written):
+        # Where a kernel ends the text, only its code can show a cut.
+        ends_the_text = kernel.symbol not in assembly.sizes and last_declaration <= written.lines[0]
+        if stated and base in isa_targets() and ends_the_text:
             _require_whole(program)
         yield program, kernel, notes
 
@@ -118,25 +120,25 @@ def _written(assembly: Assembly, name: str, span: range, lines: list[str]) -> Wr
         [offset - span.start for offset in section.offsets[first:last]] or [0],
         numbers,
         {offset - span.start: label for offset, label in own},
-        {offset - span.start: place for offset, place in section.source_lines.items() if offset in span},
+        {at - span.start: section.source_lines[at] for at in _within(section.source_offsets, span)},
         {
             offset - span.start: Problem(line, why.rule, why.message)
             for offset, (line, why) in section.refused.items()
             if offset in span
         },
-        [offset - span.start for offset in section.raw if offset in span],
+        [offset - span.start for offset in _within(section.raw, span)],
     )
 
 
-def _ends_the_text(assembly: Assembly, name: str, written: Written) -> bool:
-    """Then only the code itself can show a cut."""
+def _within(offsets: list[int], span: range) -> list[int]:
+    return offsets[bisect_left(offsets, span.start) : bisect_left(offsets, span.stop)]
+
+
+def _last_declaration(assembly: Assembly) -> int:
+    """The last line with a descriptor, metadata or a function's label."""
     described = (origin.outermost for own in assembly.descriptors.values() for _, origin in own.values())
-    others = (
-        *described,
-        *(line for _, line in assembly.metadata),
-        *(assembly.label_lines.get(own, 0) for own in assembly.functions),
-    )
-    return name not in assembly.sizes and max(others, default=0) <= written.lines[0]
+    functions = (assembly.label_lines.get(own, 0) for own in assembly.functions)
+    return max((*described, *(line for _, line in assembly.metadata), *functions), default=0)
 
 
 def _require_whole(program: Program) -> None:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 from isalab.machine_code.assembler.statements import Origin
@@ -42,6 +43,11 @@ class Section:
     @classmethod
     def named(cls, name: str, flags: str = "") -> "Section":
         return cls(name, name.startswith(".text") or bool(re.match(r'\s*("\w*x|.*#execinstr)', flags)))
+
+    @cached_property
+    def source_offsets(self) -> list[int]:
+        """The keys of `source_lines`, once the source is read."""
+        return sorted(self.source_lines)
 
     def add(self, data: bytes, line: int, times: int = 1) -> None:
         if len(self.data) + len(data) * times > MAX_SECTION_BYTES:
