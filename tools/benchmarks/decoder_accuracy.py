@@ -62,11 +62,13 @@ def _objects(folder: Path, target: str, shown: int) -> None:
         words = "".join(dwords for _, dwords in lines).replace(" ", "")
         frame = isalab.decode(_swapped(words), target, full_vgprs=True)
         ours = dict(zip(frame["offset"].tolist(), frame["text"].tolist(), strict=True))
-        offset = 0
+        offset, is_lost = 0, False
         for text, dwords in lines:
             own = ours.get(offset, "(inside another instruction)")
+            # After a dword that it rejects, LLVM reads the rest of that instruction as others.
+            is_lost = text.startswith(".long") or (is_lost and offset not in ours)
             offset += 4 * len(dwords.split())
-            if text.startswith(".long"):
+            if is_lost:
                 unknown += 1
                 continue
             total += 1
@@ -80,7 +82,7 @@ def _objects(folder: Path, target: str, shown: int) -> None:
         count for (text, own), count in wrong.items() if _COMMENT.sub("", own) != _COMMENT.sub("", text)
     )
     print(f"{beyond:,} differ in more than comments, such as full VGPR numbers.")
-    print(f"LLVM itself lacks {unknown:,} dwords, which are not counted.")
+    print(f"{unknown:,} lines are not counted: they are parts of instructions that LLVM rejects.")
     for (text, own), count in wrong.most_common(shown):
         print(f"  {count:7} LLVM: {text}\n          ours: {own}")
 
