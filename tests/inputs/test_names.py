@@ -110,6 +110,7 @@ def shown(result):
 
 
 @pytest.mark.parametrize("call", CALLS, ids=lambda call: call.__code__.co_names[1])
+@pytest.mark.slow
 def test_a_name_in_any_letter_case_and_with_stray_spaces(call, write, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write("AsmCaps.py", samples.capabilities(1))

@@ -18,6 +18,7 @@ SLOW = ("CatalogBrowser", "GemmExplorer", "KernelComparer", "KernelViewer", "Lay
 @pytest.mark.parametrize(
     "name", [pytest.param(name, marks=[pytest.mark.slow] * (name in SLOW)) for name in isalab.views.__all__]
 )
+@pytest.mark.slow
 def test_after_any_clicks_a_view_equals_a_new_one_with_its_settings(name, seed=1, steps=20):
     view, made = getattr(isalab.views, name)(), []
     for gesture in walk(view, random.Random(seed), steps):
