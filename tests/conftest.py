@@ -69,10 +69,26 @@ def llvm(llvm_tool):
 
 
 @pytest.fixture(scope="session")
+def llvm_headers(llvm_tool):
+    folder = Path(llvm_tool("llvm-mc")).resolve().parent.parent / "include"
+    require((folder / "llvm/MC/MCInstrInfo.h").is_file(), "LLVM 22's headers")
+    return folder
+
+
+@pytest.fixture(scope="session")
 def mlir_headers(llvm_tool):
     folder = Path(llvm_tool("mlir-tblgen")).resolve().parent.parent / "include"
     require((folder / "mlir/IR/EnumAttr.td").is_file(), "MLIR 22's .td files")
     return folder
+
+
+@pytest.fixture(scope="session")
+def od():
+    def run(options, code=b""):
+        return subprocess.run(["od", *options.split()], input=code, capture_output=True).stdout.decode()
+
+    require(shutil.which("od") and "GNU" in run("--version"), "GNU od on PATH")
+    return run
 
 
 @pytest.fixture(scope="session")

@@ -2,7 +2,6 @@
 
 import random
 import re
-import subprocess
 import warnings
 
 import numpy as np
@@ -87,15 +86,9 @@ def test_a_row_that_is_there_twice_is_refused(tool):
         as_bytes("\n".join([first, first, *rest]))
 
 
-def od(options, code):
-    return subprocess.run(
-        ["od", *options.split()], input=code, capture_output=True, check=True
-    ).stdout.decode()
-
-
 @pytest.mark.parametrize("endian", ["", " --endian=big"])
 @pytest.mark.parametrize("options", ["-tx1", "-tx2", "-tx4", "-Ax -tx1z", "-Ax -tx4z", "-Ad -v -tx8"])
-def test_what_od_prints_is_read_back(options, endian, chance):
+def test_what_od_prints_is_read_back(od, options, endian, chance):
     options += endian
     for letters in (range(256), b"0123456789abcdef ", b" 0;#/<>\0"):
         code = bytes(chance.choices(letters, k=20)) + bytes(100) + bytes(chance.choices(letters, k=22))
@@ -108,7 +101,7 @@ def test_what_od_prints_is_read_back(options, endian, chance):
         assert not (told and re.search("x1|z", options))
 
 
-def test_an_od_dump_that_shows_no_order_says_what_it_assumed():
+def test_an_od_dump_that_shows_no_order_says_what_it_assumed(od):
     with pytest.warns(IsalabWarning, match="od --endian=big.*order='bytes'") as told:
         assert isalab.decode(od("-tx4", CODE[-8:-4] * 5), "gfx942")["text"].tolist() == ["s_nop 0"] * 5
     assert told[0].filename == __file__
@@ -116,7 +109,7 @@ def test_an_od_dump_that_shows_no_order_says_what_it_assumed():
 
 
 @pytest.mark.parametrize("command", ["od -An -tx1", "od -An -tx4", "od -An -tx4 --endian=big"])
-def test_od_without_addresses_is_read_by_its_command(command):
+def test_od_without_addresses_is_read_by_its_command(od, command):
     for code in (CODE, CODE[:4]):
         assert as_bytes(f"$ cat a.bin | {command}\n{od(command[3:], code)}") == code
 

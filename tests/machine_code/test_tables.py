@@ -69,8 +69,7 @@ def test_opcodes_agree_with_amds_xml_as_tinygrad_has_it(target, package):
 
 
 @pytest.mark.slow
-def test_probing_llvm_again_gives_the_committed_rows(llvm_tool):
-    llvm_tool("llvm-mc")
+def test_probing_llvm_again_gives_the_committed_rows(llvm_headers):
     learned = learn("gfx942", "gfx942", find_opcodes("gfx942", "gfx942"))
     assert probed_forms("gfx942", learned) == set(stored_forms("gfx942"))
     assert learned.misses == []
@@ -128,8 +127,7 @@ def test_opcodes_that_llvm_takes_only_with_true16(llvm, target):
 
 
 @pytest.mark.slow
-def test_probing_finds_soft_failures_and_true16_as_committed(llvm_tool):
-    llvm_tool("llvm-mc")
+def test_probing_finds_soft_failures_and_true16_as_committed(llvm_headers):
     wanted = {"v_mov_b32", "s_mov_b64", "v_cmpx_lt_f32", "v_mov_b16", "v_swap_b16"}
     opcodes = find_opcodes("gfx1200", "gfx12", only=("SOP1", "VOP1", "VOP3"))
     learned = learn("gfx1200", "gfx12", [found for found in opcodes if found.reading.mnemonic in wanted])

@@ -228,8 +228,8 @@ def test_llc_compiles_each_declaration_to_its_instruction(llvm, target):
     assert [find_form(word) for word in emitted] == forms, compiled.stderr[:2000]
 
 
-def test_llvm_knows_the_other_intrinsics(llvm_tool, mlir_headers):
-    header = Path(llvm_tool("llc")).resolve().parent.parent / "include/llvm/IR/IntrinsicsNVPTX.h"
+def test_llvm_knows_the_other_intrinsics(llvm_headers):
+    header = llvm_headers / "llvm/IR/IntrinsicsNVPTX.h"
     forms = [form.sized(size) for form in all_forms() for size in form.sizes[: 8 if form.is_move else 1]]
     names = set(filter(None, map(nvvm.intrinsic_name, forms)))
     assert len(names) > 100 and names <= set(re.findall(r"llvm\.nvvm\S+", header.read_text()))
