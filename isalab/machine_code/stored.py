@@ -89,8 +89,7 @@ def mnemonics_of(set_name: str) -> frozenset[str]:
 @cache
 def aliases_of(set_name: str) -> dict[str, str]:
     """The other names that LLVM's assembler takes, each with its mnemonic."""
-    written = (cells for cells in read_cells("isa/written_aliases") if cells[1] in mnemonics_of(set_name))
-    return {cells[0]: cells[1] for cells in (*written, *cells_of("aliases", set_name))}
+    return {cells[0]: cells[1] for cells in cells_of("aliases", set_name)}
 
 
 @cache

@@ -124,7 +124,7 @@ def _bundled(set_name: str) -> Vocabulary:
 @cache
 def _synonyms() -> dict[str, set[str]]:
     """Names that some assembler takes for each other, and the renames that none does."""
-    tables = ("isa/aliases", "isa/written_aliases", "renames")
+    tables = ("isa/aliases", "renames")
     pairs = [cells[:2] for table in tables for cells in read_cells(table)]
     groups: dict[str, set[str]] = {}
     for first, second in pairs:

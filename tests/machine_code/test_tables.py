@@ -139,12 +139,13 @@ def test_probing_finds_soft_failures_and_true16_as_committed(llvm_headers):
     ("target", "line"),
     [
         ("gfx908", "v_accvgpr_read v0, a1"),
+        ("gfx908", "v_accvgpr_write a1, v0"),
         ("gfx950", "v_accvgpr_write a1, v0"),
         ("gfx1201", "exp mrt0 off, off, off, off"),
         ("gfx1201", "lds_direct_load v1"),
         ("gfx1201", "lds_param_load v1, attr0.x"),
     ],
 )
-def test_the_written_aliases_mean_what_the_assembler_makes_of_them(llvm, target, line):
+def test_aliases_mean_what_the_assembler_makes_of_them(llvm, target, line):
     printed = llvm("llvm-mc", "-triple=amdgcn", f"-mcpu={target}", text=line).stdout.split()[0]
     assert isalab.decode(isalab.encode(line.split()[0], target), target)["mnemonic"].item() == printed

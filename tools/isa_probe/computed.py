@@ -14,8 +14,8 @@ Tables = dict[str, dict[int, str]]
 _DPP_GROUPS = ("newbcast", "row+wave", "row+wave+newbcast", "row+share+xmask")
 # By label: the table of names, the options, and the name of 0 where LLVM never prints it.
 _NAMED = {
-    r"(dst|src\d)_sel": ("selections", "default=6,strict=1", None),
-    r"dst_unused": ("unused_bits", "default=2,strict=1", None),
+    r"(dst|src\d)_sel": ("selections", "default=6,strict=1,numbers=1", None),
+    r"dst_unused": ("unused_bits", "default=2,strict=1,numbers=1", None),
     r"dim": ("dimensions", "required=1", None),
     r"scope": ("scopes", "numbers=1", "SCOPE_CU"),
     r"matrix_._fmt": ("matrix_formats", "numbers=1", "MATRIX_FMT_FP8"),
