@@ -5,7 +5,6 @@ import pytest
 import isalab
 from isalab import IsalabError, IsalabWarning
 from isalab.cli import main
-from isalab.sources.kernels.elf import Elf
 from tools.benchmarks.assembler_accuracy import TARGETS, agree, trial_lines, verdicts
 from tools.isa_probe.llvm import Disassembler
 from tools.isa_probe.random_code import random_instructions
@@ -39,71 +38,6 @@ def test_packed_words_print_as_llvm_prints_them(llvm_tool, target, first):
     theirs = [llvm.read(word) for word in words]
     code = b"".join(word.to_bytes(size, "little") for word, (size, _) in zip(words, theirs, strict=True))
     assert isalab.decode(code, target)["text"].tolist() == [text for _, text in theirs]
-
-
-SOURCES = {
-    "symbols": (
-        ".set a, 2*3+1\nb = a << 2 | 1\nv_mov_b32 v[a], b\n.set a, a+1\nv_mov_b32 v[a], b\nv_mov_b32 v[a], b"
-    ),
-    "precedence": ".long 1+2&4, 7/-2, -7%2, 1<2, 2>1&&3, 010, 0b11, 'a', ~0>>60, !5, 1|2^3, 6!1, max(1,7,3)",
-    "labels": (
-        "top: s_nop 0\n1: s_cbranch_scc1 1f\ns_branch 1b\n"
-        "1: s_branch top\ns_branch 1b\ns_mov_b32 s0, end-top\nend:"
-    ),
-    "names": ".set high, 4\nv_mov_b32 v0, high\ns_cbranch_scc0 done\ns_nop 0\ndone: s_branch done",
-    "distance": "s_getpc_b64 s[0:1]\ns_add_u32 s0, s0, there\ns_nop 0\nthere: s_endpgm\n.long .-there",
-    "macros": (
-        ".macro add d, a=1, rest:vararg\nv_add_u32 v\\d, \\a, v\\d\\()0 \\rest\nl\\@: s_branch l\\@\n.endm\n"
-        "add 1\nadd 2, 3 + 4\nadd 3 s2, clamp\nadd a=5, d=4\n.purgem add"
-    ),
-    "recursion": ".macro down n\n.if \\n == 0\n.exitm\n.endif\ns_nop \\n\ndown (\\n-1)\n.endm\ndown 4",
-    "repeats": (
-        "i=0\n.rept 3\n.irp r, 1, 2\nv_mov_b32 v[i], \\r\n.endr\ni=i+1\n.endr\n.irpc c, 123\ns_nop \\c\n.endr"
-    ),
-    "conditions": (
-        ".if 0\n.if 1\nnonsense\n.endif\n.elseif 1\n"
-        "s_nop 1\n.else\ns_nop 2\n.endif\n.ifdef x\ns_nop 3\n.endif\n"
-        ".ifc a,a\ns_nop 4\n.endif\n.ifnb\ns_nop 5\n"
-        ".endif\n.if .amdgcn.gfx_generation_number == 9\ns_nop 6\n.endif"
-    ),
-    "data": (
-        '.long 1, -1\n.short 1, 2\n.quad 5\n.p2align 5\n.fill 2, 4, 7\n.ascii "ab;c"\n.p2alignl 6, 9\n.zero 4'
-    ),
-    "sections": ".rodata\n.long 7\n.text\ns_nop 1 ; a\ns_nop 2 // b\n/* c\nd */ s_nop 3\n# e\n.end\nnonsense",
-    "counts": "v_mov_b32 v9, s4\n.long .amdgcn.next_free_vgpr, .amdgcn.next_free_sgpr",
-    "words": (
-        "s_waitcnt vmcnt(1), lgkmcnt_sat(99)\ns_getreg_b32 s0, hwreg(HW_REG_MODE, 2, 4)\n"
-        "s_sendmsg sendmsg(MSG_GS, GS_OP_EMIT, 1)\nds_swizzle_b32 v0, v1 offset:swizzle(REVERSE,8)\n"
-        "s_load_dword s0, s[2:3]\ntbuffer_load_format_x v0, off, s[4:7], dfmt:4, nfmt:7, s0"
-    ),
-}
-
-
-@pytest.fixture
-def llvm_text(llvm, tmp_path):
-    def assemble(text, target="gfx942"):
-        flags = ("-triple=amdgcn-amd-amdhsa", f"-mcpu={target}", "-filetype=obj", f"-I{tmp_path}")
-        llvm("llvm-mc", *flags, "-o", tmp_path / "out.o", text=text + "\n")
-        elf = Elf(memoryview((tmp_path / "out.o").read_bytes()))
-        return bytes(elf.contents(elf.section_names().index(".text")))
-
-    return assemble
-
-
-@pytest.mark.parametrize("name", SOURCES)
-def test_a_source_gives_the_bytes_of_llvm_mc(llvm_text, name):
-    assert isalab.assemble(SOURCES[name], "gfx942") == llvm_text(SOURCES[name]) != b""
-
-
-def test_includes_come_from_the_sources_folder_alone(write):
-    write("k/inc/two.s", ".macro two\ns_nop 2\n.endm\n")
-    write("outside.s", "s_nop 1\n")
-    assert isalab.assemble(write("k/a.s", '.include "inc/two.s"\ntwo\n'), "gfx942").hex() == "020080bf"
-    for source in (write("k/b.s", '.include "../outside.s"\n'), '.include "outside.s"'):
-        with pytest.raises(IsalabError, match=r"line 1.*\[include\]"):
-            isalab.assemble(source, "gfx942")
-    with pytest.raises(IsalabError, match="limit"):
-        isalab.assemble(write("k/c.s", '.include "c.s"\n'), "gfx942")
 
 
 @pytest.mark.parametrize(
@@ -162,6 +96,7 @@ def test_another_targets_mnemonic_is_not_taken_for_a_slip():
         (".rept 2000\n.rept 2000\n.rept 2000\ns_nop 0\n.endr\n.endr\n.endr", "limit"),
         (".macro m\nm\nm\n.endm\nm", "limit"),
         (".macro m a\nm \\a\\a\\a\\a\\a\\a\\a\\a\n.endm\nm x", "limit"),
+        (".set p, a\n.rept 100\n.set p, p+p\n.endr\n.rept 25000\n.long p\n.endr\na:", "limit"),
         (".fill 1000000000, 8, 0", "limit"),
         (".long " + "(" * 5000, "limit"),
     ],

@@ -1,39 +1,29 @@
-"""The directives that define symbols, choose sections, emit data and describe kernels."""
+"""Carries out directives: here, those that define symbols, choose sections and describe kernels."""
 
-import codecs
 import re
-import struct
 from bisect import bisect_left
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cached_property, partial
 
+from isalab.machine_code.assembler.data import DataDirectives
 from isalab.machine_code.assembler.expansion import Expansion
-from isalab.machine_code.assembler.expressions import parse_expression
-from isalab.machine_code.assembler.sections import Fixup, Section, little_endian
+from isalab.machine_code.assembler.expressions import parse_list
+from isalab.machine_code.assembler.sections import Section
 from isalab.machine_code.assembler.statements import Origin
 from isalab.machine_code.assembler.symbols import Place, Symbols
-from isalab.machine_code.assembler.tokens import Misread, Tokens
-from isalab.machine_code.codecs.constants import fits
+from isalab.machine_code.assembler.tokens import NAME, STRING, Misread
 from isalab.machine_code.items import Expression
 
-_SIZES = {
-    name: size
-    for size, names in {
-        1: ".byte",
-        2: ".short .2byte .value",
-        4: ".long .int .4byte",
-        8: ".quad .8byte",
-    }.items()
-    for name in names.split()
-}
 # These change no code, and say nothing that isalab uses.
 _WITHOUT_EFFECT = re.compile(
     r"\.(local|hidden|protected|internal|ident|addrsig\w*|cfi_\w+|l?comm|print|warning|amdgpu_lds"
+    r"|extern|symver|weakref|version|line|cg_profile"
     r"|amdhsa_code_object_version|hsa_code_object_(version|isa)|amd_amdgpu_(isa|hsa_metadata)|amdgpu_pal_metadata)"
 )
-_STRING = re.compile(r'(?<!\\)"((?:\\.|[^"\\])*+)"')
+_UNSUPPORTED = re.compile(r"\.(octa|incbin|reloc|align32|(dcb|ds)(\.\w)?)")
+_SYMBOL = re.compile(rf'{NAME}|"[^"]+"')
 _VERSION_2_HEADER = 256
 
 
@@ -71,31 +61,15 @@ class Directives:
         self._pushed: list[Section] = []
         self._files: dict[str, str] = {}
         self._actions: dict[str, Callable[[str], object]] = {
-            **{name: partial(self._data, size) for name, size in _SIZES.items()},
+            **DataDirectives(assembly.symbols, expansion, lambda: self.section).actions,
             **dict.fromkeys((".set", ".equ"), self._set),
             ".equiv": partial(self._set, may_redefine=False),
             **{name: partial(self._switch, name) for name in (".text", ".data", ".rodata", ".bss")},
-            **{
-                f".p2align{end}": partial(self._align, True, size)
-                for end, size in (("", 1), ("w", 2), ("l", 4))
-            },
-            **{
-                f".balign{end}": partial(self._align, False, size)
-                for end, size in (("", 1), ("w", 2), ("l", 4))
-            },
-            **dict.fromkeys((".space", ".skip", ".zero"), self._space),
-            **dict.fromkeys((".asciz", ".string"), partial(self._strings, b"\0")),
-            **dict.fromkeys((".float", ".single"), partial(self._floats, "<f")),
             **dict.fromkeys((".error", ".err", ".abort"), self._error),
-            ".ascii": partial(self._strings, b""),
-            ".double": partial(self._floats, "<d"),
-            ".align": partial(self._align, False, 1),
-            ".fill": self._fill,
+            ".subsection": _require_first_subsection,
             ".section": lambda rest: self._switch(*re.split(r"\s*,", rest, maxsplit=1)),
             ".pushsection": self._push,
-            ".popsection": lambda _: self._switch(
-                (self._pushed.pop() if self._pushed else self.section).name
-            ),
+            ".popsection": self._pop,
             ".previous": lambda _: self._switch(self._previous.name),
             **dict.fromkeys(
                 (".globl", ".global", ".weak"),
@@ -116,9 +90,9 @@ class Directives:
             self._describe(self._assembly.descriptors[self.kernel], word, rest)
         elif action := self._actions.get(word):
             action(rest)
-        elif not _WITHOUT_EFFECT.fullmatch(word) and not (
-            word.endswith("leb128") and not self.section.is_code
-        ):
+        elif _UNSUPPORTED.fullmatch(word):
+            raise Misread(f"llvm-mc takes {word}, but isalab does not", word, "directive")
+        elif not _WITHOUT_EFFECT.fullmatch(word):
             close = "".join(
                 f". Did you mean {own}?" for own in get_close_matches(word, self._actions, 1, 0.8)
             )
@@ -126,37 +100,24 @@ class Directives:
                 f"the directive {word} is unknown, or stands outside its block{close}", word, "directive"
             )
 
-    def expressions(self, text: str, most: int = 0) -> list[Expression]:
-        tokens, found = Tokens(text), list[Expression]()
-        while tokens.text and not (most and len(found) == most):
-            # The fill of an alignment may be left empty.
-            found.append(
-                0
-                if most > 1 and tokens.text == ","
-                else parse_expression(tokens, self._assembly.symbols.lookup)
-            )
-            if not tokens.skip(","):
-                break
-        tokens.expect("")
-        if most and not found:
-            raise tokens.misread("a number")
-        return found
-
-    def _numbers(self, text: str, *defaults: int) -> list[int]:
-        given = [self._assembly.symbols.known(own, text) for own in self.expressions(text, 1 + len(defaults))]
-        return given + list(defaults[len(given) - 1 :])
-
-    def _emit(self, data: bytes, times: int = 1) -> None:
-        self.section.add(data, self._expansion.outermost, times)
+    def _expression(self, text: str) -> Expression:
+        return parse_list(text, self._assembly.symbols.lookup, 1)[0]
 
     def _set(self, rest: str, may_redefine: bool = True) -> None:
         name, _, value = (part.strip() for part in rest.partition(","))
-        if not may_redefine and name.strip('"') in self._assembly.symbols:
+        if name == ".":
+            self._actions[".org"](value)
+        elif not _SYMBOL.fullmatch(name):
+            raise Misread("expected a name, a comma and a value", name or rest)
+        elif not may_redefine and name.strip('"') in self._assembly.symbols:
             raise Misread(f"{name} is already defined", name, "symbol")
-        self._assembly.symbols.define(name.strip('"'), self.expressions(value, 1)[0])
-        self._on_symbol(name)
+        else:
+            self._assembly.symbols.define(name.strip('"'), self._expression(value))
+            self._on_symbol(name)
 
     def _switch(self, name: str, flags: str = "") -> None:
+        if flags.lstrip()[:1].isdigit():
+            _require_first_subsection(flags.partition(",")[0])
         name = name.strip('"')
         chosen = self._assembly.sections.setdefault(name, Section.named(name, flags))
         self._previous, self.section = self.section, chosen
@@ -165,45 +126,10 @@ class Directives:
         self._pushed.append(self.section)
         self._actions[".section"](rest)
 
-    def _data(self, size: int, rest: str) -> None:
-        if self.section.name.startswith(".debug"):
-            return
-        for value in self.expressions(rest):
-            self.section.raw.append(len(self.section.data))
-            if not isinstance(value, int):
-                self.section.fixups.append(
-                    Fixup(len(self.section.data), size, value, False, self._expansion.origin, rest)
-                )
-            elif not fits(value, 8 * size):
-                raise Misread(f"{value:#x} does not fit in {8 * size} bits", rest, "range")
-            self._emit(little_endian(value if isinstance(value, int) else 0, size))
-
-    def _floats(self, layout: str, rest: str) -> None:
-        try:
-            self._emit(b"".join(struct.pack(layout, float(number)) for number in rest.split(",")))
-        except (ValueError, OverflowError):
-            raise Misread("expected floats that fit, parted by commas", rest) from None
-
-    def _strings(self, end: bytes, rest: str) -> None:
-        if _STRING.sub("", rest).strip(", \t") or re.search(r"\\x(?![0-9a-fA-F]{2})", rest):
-            raise Misread("expected strings in double quotes", rest)
-        for text in _STRING.findall(rest):
-            self._emit(codecs.escape_decode(text.encode())[0] + end)
-
-    def _align(self, is_exponent: bool, size: int, rest: str) -> None:
-        step, fill, most = self._numbers(rest, 0, 0)
-        if is_exponent and not 0 <= step < 32:
-            raise Misread("the exponent must be from 0 to 31", rest, "range")
-        filler = little_endian(fill, size) if fill or size > 1 else None
-        self.section.align(1 << step if is_exponent else step or 1, filler, most, self._expansion.outermost)
-
-    def _space(self, rest: str) -> None:
-        count, value = self._numbers(rest, 0)
-        self._emit(little_endian(value, 1), count)
-
-    def _fill(self, rest: str) -> None:
-        count, size, value = self._numbers(rest, 1, 0)
-        self._emit(little_endian(value % 2**32, min(max(size, 0), 8)), count)
+    def _pop(self, _: str) -> None:
+        if not self._pushed:
+            raise Misread(".popsection follows no .pushsection", "", "directive")
+        self._switch(self._pushed.pop().name)
 
     def _error(self, rest: str) -> None:
         raise Misread(f"the source stops itself{': ' * bool(rest)}{rest}", rest, "directive")
@@ -215,10 +141,10 @@ class Directives:
 
     def _size(self, rest: str) -> None:
         name, _, value = rest.rpartition(",")
-        self._assembly.sizes[name.strip().strip('"')] = self.expressions(value, 1)[0]
+        self._assembly.sizes[name.strip().strip('"')] = self._expression(value)
 
     def _file(self, rest: str) -> None:
-        if rest[:1].isdigit() and (names := _STRING.findall(rest)[:2]):
+        if rest[:1].isdigit() and (names := STRING.findall(rest)[:2]):
             self._files[rest.split()[0]] = names[-1]
 
     def _location(self, rest: str) -> None:
@@ -238,12 +164,12 @@ class Directives:
         elif (name := word.removeprefix(".amdhsa_")) in values:
             raise Misread(f"{word} is given twice", word, "descriptor")
         else:
-            values[name] = self.expressions(rest, 1)[0], self._expansion.origin
+            values[name] = self._expression(rest), self._expansion.origin
 
     def _version_2_header(self, _: str) -> None:
         """Such a kernel's code follows its header, so its label moves there."""
         labels, start = self._assembly.symbols.labels, (self.section.name, len(self.section.data))
-        self._emit(bytes(_VERSION_2_HEADER))
+        self.section.add(bytes(_VERSION_2_HEADER), self._expansion.outermost)
         labels |= {
             name: Place(self.section.name, len(self.section.data))
             for name, place in labels.items()
@@ -252,3 +178,8 @@ class Directives:
         self._assembly.notes.append(
             "The header of code object version 2 is left as zeros, and its values are not read."
         )
+
+
+def _require_first_subsection(number: str) -> None:
+    if number.strip() not in ("", "0"):
+        raise Misread("subsections are not supported: write the code in its order", number, "directive")

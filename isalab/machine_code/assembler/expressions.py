@@ -6,12 +6,12 @@ import struct
 from collections.abc import Callable
 from functools import partial, reduce
 
-from isalab.machine_code.assembler.tokens import Misread, Tokens
+from isalab.machine_code.assembler.tokens import ESCAPES, Misread, Tokens
 from isalab.machine_code.codecs.constants import signed
 from isalab.machine_code.items import Expression
 
-# Gives a name's value, or a name by which to find it later.
-Lookup = Callable[[str], Expression]
+# Gives the value of a name or of a function's call, or else the expression by which to find it later.
+Lookup = Callable[[Expression], Expression]
 
 
 def _quotient(left: int, right: int) -> int:
@@ -61,6 +61,16 @@ FUNCTIONS = frozenset({*_FUNCTIONS, "totalnumvgprs", "extrasgprs", "occupancy"})
 _INTEGER = re.compile(r"(0[xX][0-9a-fA-F]+|0[bB][01]+|0[0-7]*|[1-9]\d{0,30})[uU]?[lL]{0,2}")
 
 
+def parse_list(text: str, lookup: Lookup, most: int = 0) -> list[Expression]:
+    """Expressions with commas between them. With `most`, there are from one to that many."""
+    tokens = Tokens(text)
+    found = [parse_expression(tokens, lookup)] if most or tokens.text else []
+    while len(found) != most and tokens.skip(","):
+        found.append(parse_expression(tokens, lookup))
+    tokens.expect("")
+    return found
+
+
 def parse_expression(tokens: Tokens, lookup: Lookup, weakest: int = 0) -> Expression:
     """Whatever is known by now is worked out."""
     left = parse_primary(tokens, lookup)
@@ -85,7 +95,7 @@ def parse_primary(tokens: Tokens, lookup: Lookup) -> Expression:
         while text != "(" and tokens.skip(","):
             arguments.append(parse_expression(tokens, lookup))
         tokens.expect(")")
-        return arguments[0] if text == "(" else apply(text, *arguments)
+        return arguments[0] if text == "(" else lookup((text, *arguments))
     return lookup(text.strip('"'))
 
 
@@ -112,7 +122,7 @@ def float_bits(text: str) -> int:
 
 def _integer(text: str) -> int:
     if text[0] == "'":
-        return ord({"\\n": "\n", "\\t": "\t"}.get(text[1:-1], text[-2]))
+        return ord(ESCAPES.get(text[2:-1], text[-2]))
     if not (found := _INTEGER.fullmatch(text)):
         hint = ": with a leading 0 it is octal" if text[0] == "0" and text.isdigit() else ""
         raise Misread(f"{text} is no number{hint}", text)

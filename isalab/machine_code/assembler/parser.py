@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from isalab.machine_code.assembler.expressions import FUNCTIONS, float_bits, parse_expression, parse_primary
+from isalab.machine_code.assembler.respelling import joined
 from isalab.machine_code.assembler.symbols import Symbols
 from isalab.machine_code.assembler.tokens import Misread, Tokens
 from isalab.machine_code.codecs.modifiers import CACHE_MODIFIERS, PAIR
@@ -82,8 +83,7 @@ class Parser:
         if name == "{":
             return self._fields(tokens)
         if name == "[":
-            registers = tuple(self._listed(tokens, "[", "]", self._register))
-            return RegisterList(tokens.since(start), registers)
+            return self._register_list(tokens)
         if tokens.kind == "name":
             if tokens.skip(name, ":"):
                 value = self._setting(tokens)
@@ -136,7 +136,16 @@ class Parser:
             tokens.expect(closer)
         return item._replace(text=tokens.since(start))
 
+    def _register_list(self, tokens: Tokens) -> RegisterList:
+        start, registers = tokens.index, tuple(self._listed(tokens, "[", "]", self._register))
+        return RegisterList(tokens.since(start), registers)
+
     def _register(self, tokens: Tokens) -> Register:
+        if tokens.text == "[":
+            run = joined(self._register_list(tokens))
+            if not isinstance(run, RegisterItem):
+                raise Misread("these registers must be consecutive", run.text, "register")
+            return run.register
         if not _starts_register(tokens):
             raise tokens.misread("a register")
         start, name = tokens.index, tokens.take()
@@ -221,4 +230,9 @@ def _is_cache_bit(item: Item) -> bool:
 
 def _starts_register(tokens: Tokens, ahead: int = 0) -> bool:
     name, following = tokens.texts[tokens.index + ahead : tokens.index + ahead + 2]
-    return name in SPECIAL_REGISTERS or bool(_SINGLE.fullmatch(name)) or (name in _BANKS and following == "[")
+    return (
+        name == "["
+        or name in SPECIAL_REGISTERS
+        or bool(_SINGLE.fullmatch(name))
+        or (name in _BANKS and following == "[")
+    )

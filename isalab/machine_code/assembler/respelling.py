@@ -14,7 +14,9 @@ def respelt(name: str, items: list[Item]) -> tuple[str, list[Item]] | None:
         return name.removesuffix("_e32") + PAIR + pair.calls[0].name, items
     if len(calls) == len(items) > 1 and name.startswith("s_wait"):
         return name, [Calls(calls[0].text, tuple(call for own in calls for call in own.calls))]
-    changed = [_joined(item) for item in items]
+    # Scalar lists come first, since an image's list of addresses is to stay one if it can.
+    changed = [joined(item) if _is_scalar_list(item) else item for item in items]
+    changed = changed if changed != items else [joined(item) for item in items]
     operands: list[Item] = [item for item in items if not isinstance(item, Setting)]
     if operands and operands[-1].text in ("scc", "a16") and not name.startswith(("v_", "s_")):
         changed[items.index(operands[-1])] = Setting(operands[-1].text, operands[-1].text)
@@ -22,6 +24,11 @@ def respelt(name: str, items: list[Item]) -> tuple[str, list[Item]] | None:
         changed = _with_late_format(items, operands)
     elif name.startswith("s_") and 0 < len(operands) <= 2 and _is_address(name, operands):
         changed = [*operands, NumberItem("0", 0), *items[len(operands) :]]
+    elif name.startswith(("flat_", "global_", "scratch_")):
+        changed = [
+            own._replace(name="offset") if isinstance(own, Setting) and own.name == "inst_offset" else own
+            for own in changed
+        ]
     return (name, changed) if changed != items else None
 
 
@@ -32,7 +39,11 @@ def _is_address(name: str, operands: list[Item]) -> bool:
     return len(operands) == 2 and any(word in name for word in ("_load", "_store", "_atomic"))
 
 
-def _joined(item: Item) -> Item:
+def _is_scalar_list(item: Item) -> bool:
+    return isinstance(item, RegisterList) and not item.registers[0].is_vector
+
+
+def joined(item: Item) -> Item:
     """`[s0, s1]` is `s[0:1]`."""
     if not isinstance(item, RegisterList):
         return item

@@ -44,6 +44,11 @@ class Section:
     def named(cls, name: str, flags: str = "") -> "Section":
         return cls(name, name.startswith(".text") or bool(re.match(r'\s*("\w*x|.*#execinstr)', flags)))
 
+    @property
+    def is_debug(self) -> bool:
+        """Nothing reads such a section, so its numbers are not worked out."""
+        return self.name.startswith(".debug")
+
     @cached_property
     def source_offsets(self) -> list[int]:
         """The keys of `source_lines`, once the source is read."""

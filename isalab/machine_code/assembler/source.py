@@ -178,7 +178,7 @@ class SourceAssembler:
         except RecursionError:
             raise Misread("symbols are defined through one another past the limit", "", "limit") from None
         except Unresolved as error:
-            if fixup.is_branch:
+            if fixup.is_branch or str(error).isdigit():
                 self._lacks_label(section, fixup, str(error))
             elif section.is_code:
                 self._assembly.notes.append(f"{fixup.origin}: {error} is left to a linker, and is 0 here.")

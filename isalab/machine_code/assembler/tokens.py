@@ -5,6 +5,8 @@ import re
 from isalab.machine_code.codecs.base import Refusal
 
 NAME = r"[A-Za-z_.$][\w.$@?]*"
+STRING = re.compile(r'(?<!\\)"((?:\\.|[^"\\])*+)"')
+ESCAPES = dict(zip('bfnrt"\\', '\b\f\n\r\t"\\', strict=True))
 _TOKEN = re.compile(
     rf"""\s*(?:
       (?P<float>0[xX][0-9a-fA-F]*\.?[0-9a-fA-F]*[pP][-+]?\d+

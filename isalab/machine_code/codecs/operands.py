@@ -3,7 +3,7 @@
 import re
 from functools import cache, cached_property
 
-from isalab.machine_code.bitfields import Bits
+from isalab.machine_code.bitfields import Bits, Encoding
 from isalab.machine_code.codecs.base import (
     INVALID,
     LITERAL32,
@@ -287,6 +287,12 @@ class Coded(RegisterCodec, kind="operand"):
             verdicts[self.absent] = VALID
         self.check = Check(self.part, bytes(verdicts))
         self.mask |= 2**64 - 1 << 8 * context.encoding.size
+
+    def restrict(self, encoding: Encoding, condition: str) -> None:
+        super().restrict(encoding, condition)
+        # An operand that is not printed where it is null may still be written so.
+        if condition == f"!{self.fields[0]}={self.names.value_of('scalars', 'null')}":
+            self.accepts += "n"
 
     def code(self, word: int) -> int:
         return self.part.of(word) * self._scale
