@@ -107,9 +107,14 @@ SPELLINGS = {
         "v_smfmac_f32_16x16x32f16 a[0:3], v[0:1], v[4:7], v8",
         "v_accvgpr_read v0, a1",
     ],
-    "gfx1100": ["image_sample_cl v1, [v0, v1, v2, v3], s[8:15], [s4, s5, s6, s7] dim:2D_ARRAY"],
+    "gfx1100": [
+        "image_sample_cl v1, [v0, v1, v2, v3], s[8:15], [s4, s5, s6, s7] dim:2D_ARRAY",
+        "v_fmac_f16 v203.h, v8.l, v12.l",
+        "v_fmac_f16_e64 v3.h, v8.h, v12.l op_sel:[1,0,1,1]",
+    ],
     "gfx1201": [
         "s_load_b32 s0, s[0:1], null offset:4",
+        "s_getreg_b32 s0, hwreg(HW_REG_EXCP_FLAG_PRIV)",
         "s_add_u64 s[0:1], s[2:3], 1",
         "ds_subrev_u32 v0, v1",
         "exp mrt0 off, off, off, off",
@@ -158,6 +163,16 @@ def test_what_only_llvm_mc_takes_is_refused_as_such(llvm_text, line):
 def test_other_spellings_give_the_bytes_of_llvm_mc(llvm_text, target):
     text = "\n".join(SPELLINGS[target])
     assert isalab.assemble(text, target) == llvm_text(text, target)
+
+
+def test_a_tied_result_may_be_a_high_half():
+    fmac = isalab.instruction("v_fmac_f16 v203.h, v8.l, v12.l", "gfx1100")
+    assert fmac.code.hex() == "cb4036d508190200"
+    assert fmac.text == "v_fmac_f16_e64 v203.h, v8.l, v12.l op_sel:[0,0,0,1]"  # As LLVM prints those bytes.
+    wave = isalab.wave("gfx1100")
+    wave.v[8], wave.v[12], wave.v[203] = 0x3C00, 0x4000, 0x3C001234
+    wave.execute(fmac.text)
+    assert wave.v[203, 0] == 0x42001234  # 1 × 2 + 1
 
 
 @pytest.mark.slow

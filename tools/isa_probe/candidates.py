@@ -77,8 +77,10 @@ def _registers(encoding: Encoding, reference: str, counts: list[int], has_halves
     if "acc" in fields:
         banks += ["acc=acc"] if fields["acc"].bits == 1 else ["acc=acc.0", "acc=acc.1"]
     if has_halves:
-        banks = ["", "half=0" if "op_sel" in fields else "half=top"]
-        banks += [f"half=op_sel.{bit}" for bit in range(fields["op_sel"].bits)] if "op_sel" in fields else []
+        bits_tried = list(range(fields["op_sel"].bits)) if "op_sel" in fields else []
+        # The result's own bit comes first: no sample of v_fmac_f16 has it, since LLVM misprints those.
+        bits_tried = bits_tried[::-1] if name == "vdst" else bits_tried
+        banks = ["", *([f"half=op_sel.{bit}" for bit in bits_tried] or ["half=top"])]
     shapes: list[tuple[str, str]] = []
     if (name[0] != "s" or "." in reference) and bits == 8:
         shapes += [("vgpr", "")] + ([("vgpr", f"scalar=s{index}")] if f"s{index}" in fields else [])

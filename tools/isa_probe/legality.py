@@ -123,7 +123,9 @@ def _trials(example: Example, codec: Codec, findings: Findings) -> Iterator[Tria
         and codec.keywords
         and codec.keywords[0] != "dmask"
     ):
-        free = codec.settable & ~example.form.mask
+        operands = (own for own in example.form.codecs if isinstance(own, RegisterCodec))
+        halves = sum({example.form.encoding.mask_of(own.half) for own in operands})  # `.h` sets these too.
+        free = codec.settable & ~example.form.mask & ~halves
         for bit in (1 << place for place in range(free.bit_length()) if free >> place & 1):
             if (line := replace(example, word=example.word ^ bit).line({})) != example.line({}):
                 yield line, partial(_judge_bit, example, codec, bit, findings)

@@ -36,7 +36,8 @@ def with_spellings(
 def _trials(tables: Tables, others: Iterable[Tables]) -> Iterator[tuple[str, str, str]]:
     for name in tables["scalars"].values():
         yield "scalars", name, f"v_mov_b32 v0, {name}"
-    for name in sorted({name for other in others for name in other["hardware_registers"].values()}):
+    printed = {name for other in others for name in other["hardware_registers"].values()}
+    for name in sorted(printed | {name.replace("_WAVE_", "_") for name in printed}):
         yield "hardware_registers", name, f"s_getreg_b32 s0, hwreg({name})"
     for access, line in _HINT_LINES.items():
         for hint in _HINTS if f"{access}_hints" in tables else ():
