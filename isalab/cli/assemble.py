@@ -26,7 +26,7 @@ def add_assemble(commands: Any) -> None:
 
 def _assemble(options: Namespace) -> int:
     from isalab.machine_code.assembler.advice import AssemblyError
-    from isalab.machine_code.assembling import is_assembly
+    from isalab.machine_code.assembling import assemble_and_warn, is_assembly
 
     source: str | Path = options.source
     if source == "-":
@@ -36,7 +36,7 @@ def _assemble(options: Namespace) -> int:
     ):
         source = as_path(source)
     try:
-        code = isalab.assemble(source, options.target, wave=options.wave)
+        code, wave, _ = assemble_and_warn(source, options.target, options.wave)
     except AssemblyError as error:  # Its lines point at one another, so they stay lines.
         name = f"{source}, " if isinstance(source, Path) else ""
         print(*map(one_line, f"isalab: {name}{error}".split("\n")), sep="\n", file=sys.stderr)
@@ -47,7 +47,7 @@ def _assemble(options: Namespace) -> int:
         except OSError as error:
             raise file_error(options.output, f"cannot be written ({error.strerror}).") from None
         return 0
-    frame = isalab.decode(code, options.target, wave=options.wave)
+    frame = isalab.decode(code, options.target, wave=wave)
     frame["bytes"] = [
         code[start : start + size].hex(" ")
         for start, size in zip(frame["offset"], frame["size"], strict=True)

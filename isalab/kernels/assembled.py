@@ -15,7 +15,7 @@ from isalab.machine_code.assembler.listings import as_assembly
 from isalab.machine_code.assembler.sections import Section
 from isalab.machine_code.assembler.source import SourceAssembler
 from isalab.machine_code.assembler.symbols import Place, Unresolved
-from isalab.machine_code.assembling import stated_wave
+from isalab.machine_code.assembler.wave_size import stated_wave
 from isalab.machine_code.bundled import find_isa, isa_targets
 from isalab.machine_code.effects import NO_FALL_THROUGH
 from isalab.machine_code.stored import family_of
@@ -39,9 +39,9 @@ def assembled_kernels(
         )
     base = base_target(processor_of(target_id)) or processor_of(target_id)
     isa = find_isa(base if base in isa_targets() else _STAND_IN)
-    wave = isa.wave_size(stated_wave(text, isa) or wave)
-    source, known = as_assembly(text)
-    assembly = SourceAssembler(isa, isa.wave_bit(wave), path and path.parent, True, known).assemble(source)
+    (source, known), folder = as_assembly(text), path and path.parent
+    wave = isa.wave_size(stated_wave(source, isa, folder) or wave)
+    assembly = SourceAssembler(isa, isa.wave_bit(wave), folder, True, known).assemble(source)
     descriptors = resolved_descriptors(assembly, str(family_of(isa.name)), wave, is_strict=False)
     notes = [note for note in dict.fromkeys(assembly.notes) if "linker" not in note][:3]
     if (
@@ -86,7 +86,9 @@ def assembled_kernels(
         ends_the_text = kernel.symbol not in assembly.sizes and last_declaration <= written.lines[0]
         if stated and base in isa_targets() and ends_the_text:
             _require_whole(program)
-        yield program, kernel, notes
+        is_odd = stated.get("wavefront_size32", wave == 32) != (wave == 32) and base in isa_targets()
+        remark = f"Its wave size differs from the first kernel's, and its code is read as wave{wave}."
+        yield program, kernel, notes + [remark] * is_odd
 
 
 def _code(assembly: Assembly, name: str, image: bytes, place: Place, starts: list[Place]) -> bytes:

@@ -4,6 +4,7 @@ import os
 import re
 import warnings
 from pathlib import Path
+from typing import NamedTuple
 
 from isalab.errors import IsalabError, IsalabWarning
 from isalab.machine_code.assembler.descriptors import resolved_descriptors
@@ -11,6 +12,7 @@ from isalab.machine_code.assembler.lines import require_syntax
 from isalab.machine_code.assembler.listings import as_assembly
 from isalab.machine_code.assembler.source import SourceAssembler
 from isalab.machine_code.assembler.statements import split_lines
+from isalab.machine_code.assembler.wave_size import stated_wave
 from isalab.machine_code.bundled import IsaLike, find_isa
 from isalab.machine_code.fields import first_instruction
 from isalab.machine_code.hex_input import CodeLike, as_bytes
@@ -20,9 +22,14 @@ from isalab.machine_code.stored import family_of
 from isalab.sources.text import open_source
 
 _MOST_NOTES = 5
-_STATED_WAVE = re.compile(r"^\s*\.amdhsa_wavefront_size32\s+([01])\s*(?:;|//|$)", re.MULTILINE)
 # Every mnemonic but these has an underscore, and hex has none at its start.
 _MNEMONIC = re.compile(r"\s*([a-z]+_\w|(exp|export)\s|\.\w|[\w.$]+:\s*[a-z]+_)", re.IGNORECASE)
+
+
+class Assembled(NamedTuple):
+    code: bytes  # Of `.text`.
+    wave: int
+    notes: list[str]
 
 
 def assemble(text: str | os.PathLike[str], target: IsaLike, *, wave: int | None = None) -> bytes:
@@ -42,34 +49,32 @@ def assemble(text: str | os.PathLike[str], target: IsaLike, *, wave: int | None 
         >>> isalab.assemble("v_add_f32 v1, s2, v3", "gfx942").hex(" ")
         '02 06 02 02'
     """
+    return assemble_and_warn(text, target, wave).code
+
+
+def assemble_and_warn(text: str | os.PathLike[str], target: IsaLike, wave: int | None) -> Assembled:
     isa, folder = find_isa(target), None
     if isinstance(text, os.PathLike):
         folder, text = Path(text).parent, open_source(text).text
     if not isinstance(text, str):
         raise IsalabError(f"Expected assembly text or a Path, got {text!r:.80}.")
-    code, notes = assembled(text, isa, wave, folder)
-    if notes:
+    found = assembled(text, isa, wave, folder)
+    if notes := found.notes:
         more = f" And {len(notes) - _MOST_NOTES} more." * (len(notes) > _MOST_NOTES)
-        warnings.warn(" ".join(notes[:_MOST_NOTES]) + more, IsalabWarning, stacklevel=2)
-    return code
+        warnings.warn(" ".join(notes[:_MOST_NOTES]) + more, IsalabWarning, stacklevel=3)
+    return found
 
 
-def assembled(text: str, isa: Isa, wave: int | None, folder: Path | None = None) -> tuple[bytes, list[str]]:
-    """The bytes of `.text`, and remarks on them."""
-    size, (source, known) = isa.wave_size(wave or stated_wave(text, isa)), as_assembly(text)
+def assembled(text: str, isa: Isa, wave: int | None, folder: Path | None = None) -> Assembled:
+    source, known = as_assembly(text)
+    size = isa.wave_size(wave or stated_wave(source, isa, folder))
     assembly = SourceAssembler(isa, isa.wave_bit(size), folder, known=known).assemble(source)
     resolved_descriptors(assembly, str(family_of(isa.name)), size, is_strict=True)
     elsewhere = [
         name for name, own in assembly.sections.items() if own.is_code and own.data and name != ".text"
     ]
     notes = list(dict.fromkeys(assembly.notes)) + [f"The code in {name} is left out." for name in elsewhere]
-    return bytes(assembly.sections[".text"].data), notes
-
-
-def stated_wave(text: str, isa: Isa) -> int | None:
-    found = _STATED_WAVE.search(text) if ".amdhsa_wavefront_size32" in text else None
-    wave = found and (64, 32)[int(found[1])]
-    return wave if wave in isa.wave_sizes else None
+    return Assembled(bytes(assembly.sections[".text"].data), size, notes)
 
 
 def is_assembly(text: object) -> bool:

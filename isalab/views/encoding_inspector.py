@@ -125,7 +125,7 @@ class EncodingInspector(View):
         """The bytes, and what had to be assumed to read them."""
         # Assembly stays assembly, so that another target gives the same instruction's bits there.
         if is_assembly(self.machine_code):
-            return assembled(self.machine_code, isa, self._wave(isa))[0], []
+            return assembled(self.machine_code, isa, self._wave(isa)).code, []
         with warnings.catch_warnings(record=True, action="always", category=IsalabWarning) as caught:
             data = as_bytes(self.machine_code, self.order)
         return data, [_naming_controls(each.message) for each in caught]
@@ -142,7 +142,7 @@ class EncodingInspector(View):
     def _on_text(self, text: str) -> None:
         with suppress(IsalabError):
             if self._listing.layout.display != "none":  # One line of several.
-                return self._edit(lambda _, isa: assembled(text, isa, self._wave(isa))[0])
+                return self._edit(lambda _, isa: assembled(text, isa, self._wave(isa)).code)
         return self._replace(text)
 
     def _on_pick(self, name: str) -> None:

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 import isalab
-from isalab import IsalabError
+from isalab import IsalabError, IsalabWarning
+from isalab.cli import main
 from isalab.machine_code.assembler.names import split_suffix
 from isalab.machine_code.stored import aliases_of, isa_targets, mnemonics_of
 from tools.isa_probe.llvm import Disassembler
@@ -110,7 +111,6 @@ SPELLINGS = {
     "gfx1100": [
         "image_sample_cl v1, [v0, v1, v2, v3], s[8:15], [s4, s5, s6, s7] dim:2D_ARRAY",
         "v_fmac_f16 v203.h, v8.l, v12.l",
-        "v_fmac_f16_e64 v3.h, v8.h, v12.l op_sel:[1,0,1,1]",
     ],
     "gfx1201": [
         "s_load_b32 s0, s[0:1], null offset:4",
@@ -159,16 +159,51 @@ def test_what_only_llvm_mc_takes_is_refused_as_such(llvm_text, line):
         isalab.assemble(line, "gfx942")
 
 
+@pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("target", SPELLINGS)
 def test_other_spellings_give_the_bytes_of_llvm_mc(llvm_text, target):
     text = "\n".join(SPELLINGS[target])
     assert isalab.assemble(text, target) == llvm_text(text, target)
 
 
+def kernel(name, setting):
+    fields = f".amdhsa_next_free_vgpr 4\n.amdhsa_next_free_sgpr 4\n{setting}"
+    code = f".text\n{name}: v_cmp_eq_u32_e32 vcc, v0, v1\ns_endpgm"
+    return f"{code}\n.rodata\n.amdhsa_kernel {name}\n{fields}\n.end_amdhsa_kernel\n"
+
+
+@pytest.mark.parametrize(
+    "setting",
+    [
+        '.include "wave.inc"',
+        ".amdhsa_wavefront_size32 width == 32",
+        ".if width == 32\n.amdhsa_wavefront_size32 1\n.else\n.amdhsa_wavefront_size32 0\n.endif",
+        "/*\n.amdhsa_wavefront_size32 1\n*/\n.amdhsa_wavefront_size32 0",
+    ],
+)
+def test_the_wave_size_is_the_one_that_the_descriptor_ends_up_with(write, capsys, setting):
+    write("wave.inc", ".amdhsa_wavefront_size32 0\n")
+    path = write("k.s", "width = 64\n" + kernel("k", setting))
+    plain = isalab.assemble("v_cmp_eq_u32_e32 vcc, v0, v1\ns_endpgm", "gfx1100", wave=64)
+    assert isalab.assemble(path, "gfx1100") == plain
+    [program] = isalab.read_kernels(path, target="gfx1100")["program"]
+    assert (program.wave, program.code) == (64, plain)
+    assert main(["asm", "gfx1100", str(path)]) == 0
+    assert "v_cmp_eq_u32_e32 vcc, v0" in capsys.readouterr().out
+
+
+def test_a_kernel_of_another_wave_size_than_the_first_is_remarked_on(write):
+    text = kernel("a", ".amdhsa_wavefront_size32 0") + kernel("b", ".amdhsa_wavefront_size32 1")
+    notes = isalab.read_kernels(write("k.s", text), target="gfx1100")["note"].fillna("")
+    assert ["read as wave64" in note for note in notes] == [False, True]
+
+
 def test_a_tied_result_may_be_a_high_half():
     fmac = isalab.instruction("v_fmac_f16 v203.h, v8.l, v12.l", "gfx1100")
     assert fmac.code.hex() == "cb4036d508190200"
     assert fmac.text == "v_fmac_f16_e64 v203.h, v8.l, v12.l op_sel:[0,0,0,1]"  # As LLVM prints those bytes.
+    with pytest.warns(IsalabWarning, match="no bit for a part"):  # As LLVM's compiler prints it.
+        assert isalab.assemble(fmac.text.replace("0,1]", "1,1]"), "gfx1100") == fmac.code
     wave = isalab.wave("gfx1100")
     wave.v[8], wave.v[12], wave.v[203] = 0x3C00, 0x4000, 0x3C001234
     wave.execute(fmac.text)
