@@ -85,9 +85,11 @@ def mlir_headers(llvm_tool):
 @pytest.fixture(scope="session")
 def od():
     def run(options, code=b""):
-        return subprocess.run(["od", *options.split()], input=code, capture_output=True).stdout.decode()
+        done = subprocess.run(["od", *options.split()], input=code, capture_output=True, check=True)
+        return done.stdout.decode()
 
-    require(shutil.which("od") and "GNU" in run("--version"), "GNU od on PATH")
+    version = shutil.which("od") and subprocess.run(["od", "--version"], capture_output=True).stdout
+    require(version and b"GNU" in version, "GNU od on PATH")
     return run
 
 

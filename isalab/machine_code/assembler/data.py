@@ -95,13 +95,12 @@ class DataDirectives:
 
     def _align(self, is_exponent: bool, size: int, rest: str) -> None:
         """Without a fill, as in `.p2align 4,,8`, the section chooses its own."""
-        lacks_fill = re.search(r",\s*(?=,)", rest)
-        given = rest[: lacks_fill.end()] + "0" + rest[lacks_fill.end() :] if lacks_fill else rest
-        step, fill, most = self._numbers(given, 0, 0)
+        spelt, gaps = re.subn(r",\s*,", ",0,", rest, count=1)
+        given = [self._symbols.known(own, rest) for own in parse_list(spelt, self._symbols.lookup, 3)]
+        step, fill, most, *_ = *given, 0, 0
         if is_exponent and not 0 <= step < 32:
             raise Misread("the exponent must be from 0 to 31", rest, "range")
-        has_fill = not lacks_fill and len(parse_list(rest, self._symbols.lookup)) > 1
-        filler = little_endian(fill, size) if has_fill else None
+        filler = little_endian(fill, size) if len(given) > 1 and not gaps else None
         self._section().align(
             1 << step if is_exponent else step or 1, filler, most, self._expansion.outermost
         )
