@@ -14,7 +14,7 @@ from isalab.machine_code.assembler.directives import Assembly
 from isalab.machine_code.assembler.listings import as_assembly
 from isalab.machine_code.assembler.sections import Section
 from isalab.machine_code.assembler.source import SourceAssembler
-from isalab.machine_code.assembler.symbols import Place, Unresolved
+from isalab.machine_code.assembler.symbols import Place
 from isalab.machine_code.assembler.wave_size import stated_wave
 from isalab.machine_code.bundled import find_isa, isa_targets
 from isalab.machine_code.effects import NO_FALL_THROUGH
@@ -93,11 +93,8 @@ def assembled_kernels(
 
 def _code(assembly: Assembly, name: str, image: bytes, place: Place, starts: list[Place]) -> bytes:
     """As a code object has it: of the stated size, or else up to the next function, less the padding."""
-    try:
-        if size := assembly.symbols.number(assembly.sizes.get(name, 0)):
-            return image[place.offset : place.offset + size]
-    except Unresolved:
-        pass
+    if size := assembly.symbols.number_if_known(assembly.sizes.get(name, 0)):
+        return image[place.offset : place.offset + size]
     later = starts[bisect_left(starts, place._replace(offset=place.offset + 1)) :][:1]
     code = image[place.offset : later[0].offset if later and later[0].section == place.section else None]
     return code if name == SNIPPET else without_padding(code)

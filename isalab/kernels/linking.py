@@ -1,10 +1,11 @@
 """Lays out assembled text as a linker and a loader would."""
 
 from collections.abc import Iterator
-from contextlib import suppress
 
+from isalab.machine_code.assembler.advice import located
 from isalab.machine_code.assembler.directives import Assembly
 from isalab.machine_code.assembler.symbols import Unresolved
+from isalab.machine_code.assembler.tokens import Misread
 from isalab.machine_code.items import Expression
 from isalab.sources.kernels.linking import LOADED_SECTIONS, Relocation, linked, packed
 
@@ -24,17 +25,21 @@ def _relocations(assembly: Assembly, starts: dict[str, int]) -> Iterator[Relocat
     for name, start in starts.items():
         for fixup in assembly.sections[name].fixups:
             marked: list[str] = []
-            with suppress(Unresolved):
+            try:
                 section, offset = assembly.symbols.resolve(_without_marked(fixup.expression, marked))
-                if marked:
-                    label, _, kind = marked[0].partition("@")
-                    home, at = assembly.symbols.labels.get(label, (None, 0))
-                    yield Relocation(
-                        start + fixup.offset, kind, starts[home] + at if home in starts else None, offset
-                    )
-                elif section in starts and not fixup.is_branch:
-                    kind = f"{'rel' if fixup.is_literal else 'abs'}{8 * fixup.size}"
-                    yield Relocation(start + fixup.offset, kind, starts[section], offset)
+            except Unresolved:
+                continue
+            except Misread as misread:
+                raise located(misread, fixup.text, fixup.origin) from None
+            if marked:
+                label, _, kind = marked[0].partition("@")
+                home, at = assembly.symbols.labels.get(label, (None, 0))
+                yield Relocation(
+                    start + fixup.offset, kind, starts[home] + at if home in starts else None, offset
+                )
+            elif section in starts and not fixup.is_branch:
+                kind = f"{'rel' if fixup.is_literal else 'abs'}{8 * fixup.size}"
+                yield Relocation(start + fixup.offset, kind, starts[section], offset)
 
 
 def _without_marked(expression: Expression, marked: list[str]) -> Expression:

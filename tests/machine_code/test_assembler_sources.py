@@ -198,6 +198,18 @@ def test_a_kernel_of_another_wave_size_than_the_first_is_remarked_on(write):
     assert ["read as wave64" in note for note in notes] == [False, True]
 
 
+def test_symbols_that_cannot_be_worked_out_give_a_result_or_an_isalab_error(write):
+    sized = write("size.s", ".type k, @function\nk: s_endpgm\n.size k, x\n.set x, x\n")
+    assert isalab.read_kernels(sized, target="gfx942")["program"].item().code.hex() == "000081bf"
+    with pytest.raises(IsalabError, match=r"line 8: \.amdhsa_wavefront_size32"):
+        isalab.assemble(
+            kernel("k", ".amdhsa_wavefront_size32 x").replace(" vcc,", " vcc_lo,") + ".set x, x", "gfx1100"
+        )
+    # The limit is passed only when the loader works these out a second time.
+    with pytest.raises(IsalabError, match=r"line 6.*limit"):
+        isalab.lint(".set p, a\n.rept 100\n.set p, p+4\n.endr\n.rept 900\n.long p\n.endr\na:\n", "gfx942")
+
+
 def test_a_tied_result_may_be_a_high_half():
     fmac = isalab.instruction("v_fmac_f16 v203.h, v8.l, v12.l", "gfx1100")
     assert fmac.code.hex() == "cb4036d508190200"

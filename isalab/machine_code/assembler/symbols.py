@@ -122,6 +122,12 @@ class Symbols:
             raise Unresolved
         return offset
 
+    def number_if_known(self, expression: Expression) -> int | None:
+        try:
+            return self.number(expression)
+        except (Unresolved, Misread, RecursionError):
+            return None
+
     def _resolve(
         self, expression: Expression, labels: dict[str, Place], seen: dict[str, Place | None]
     ) -> Place:

@@ -1,11 +1,9 @@
 """Finds the wave size that a source states, which decides how its instructions are read."""
 
 import re
-from contextlib import suppress
 from pathlib import Path
 
 from isalab.machine_code.assembler.source import SourceAssembler
-from isalab.machine_code.assembler.symbols import Unresolved
 from isalab.machine_code.isa import Isa
 
 _DIRECTIVE = "wavefront_size32"
@@ -20,7 +18,6 @@ def stated_wave(source: str, isa: Isa, folder: Path | None) -> int | None:
     if not any(mark in source for mark in _HIDING) and (plain := _PLAIN.search(source)):
         return 32 if plain[1] == "1" else 64
     assembly = SourceAssembler(isa, isa.wave_bit(None), folder, keeps_going=True).assemble(source)
-    for values in assembly.descriptors.values():
-        with suppress(KeyError, Unresolved):
-            return 32 if assembly.symbols.number(values[_DIRECTIVE][0]) else 64
-    return None
+    given = (values[_DIRECTIVE][0] for values in assembly.descriptors.values() if _DIRECTIVE in values)
+    known = (value for value in map(assembly.symbols.number_if_known, given) if value is not None)
+    return next((32 if value else 64 for value in known), None)
